@@ -1,0 +1,1 @@
+"""One effect each, safe to run twice. This layer joins the domain and the gateways."""

@@ -1,0 +1,1 @@
+"""JSON routes, callbacks, phone pages and the console."""

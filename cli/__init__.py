@@ -1,0 +1,1 @@
+"""The `liuzhuan` command and the embedded servers."""

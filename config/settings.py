@@ -1,0 +1,93 @@
+"""Settings of one installation: where its servers are and how it is reached.
+
+Business settings belong to a tenant and are edited in the console: see `config.site`.
+"""
+
+import os
+from pathlib import Path
+from typing import Annotated, Literal, TypeVar
+
+from pydantic import Field, SecretStr, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+T = TypeVar("T")
+
+ENV_PREFIX = "LIUZHUAN_"
+OPERATOR_FILE = "settings.env"
+RUNTIME_FILE = "runtime.env"
+
+
+class SettingsError(Exception):
+    """A setting is missing or unusable. The message says which, and what to do."""
+
+
+def default_home() -> Path:
+    # PostgreSQL refuses to run as root, and another user cannot enter root's home.
+    return Path("/var/lib/liuzhuan") if os.geteuid() == 0 else Path.home() / ".local/share/liuzhuan"
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix=ENV_PREFIX, extra="ignore", env_ignore_empty=True, hide_input_in_errors=True
+    )
+
+    home: Path = Field(default_factory=default_home)
+    log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"
+    secret_key: SecretStr | None = Field(default=None, min_length=32)
+
+    host: str = "127.0.0.1"
+    port: int = Field(default=8600, ge=1, le=65500)
+    public_url: str | None = None
+    tls_certificate: Path | None = None
+    tls_key: Path | None = None
+    trusted_proxies: Annotated[list[str], NoDecode] = []
+
+    database_url: SecretStr | None = None
+    temporal_address: str | None = None
+    temporal_namespace: str = "liuzhuan"
+    temporal_ui_url: str | None = None
+    s3_url: str | None = None
+    s3_access_key: str | None = None
+    s3_secret_key: SecretStr | None = None
+    s3_bucket: str = "liuzhuan"
+    valkey_url: SecretStr | None = None
+    mqtt_url: SecretStr | None = None
+    ocr_url: str | None = None
+
+    ocr_models: Path | None = None
+    wecom_url: str = "https://qyapi.weixin.qq.com"
+    intake_dir: Path | None = None
+    intake_settle_seconds: float = Field(default=30, gt=0)
+
+    @field_validator("trusted_proxies", mode="before")
+    @classmethod
+    def _split_on_commas(cls, value: object) -> object:
+        return value.replace(",", " ").split() if isinstance(value, str) else value
+
+    @property
+    def base_url(self) -> str:
+        """The one address that phones and browsers reach."""
+        if self.public_url:
+            return self.public_url.rstrip("/")
+        host = "127.0.0.1" if self.host in ("0.0.0.0", "::") else self.host
+        return f"{'https' if self.tls_certificate else 'http'}://{f'[{host}]' if ':' in host else host}:{self.port}"
+
+    @property
+    def intake_folder(self) -> Path:
+        return self.intake_dir or self.home / "intake"
+
+
+def load_settings(home: Path | None = None, *, runtime: bool = True) -> Settings:
+    """Read the environment, then the operator's file in the home, then what `liuzhuan up` wrote there.
+
+    With `runtime=False` the last is left out, which tells `up` the servers that the operator named.
+    """
+    home = (home or Settings().home).absolute()
+    names = (RUNTIME_FILE, OPERATOR_FILE) if runtime else (OPERATOR_FILE,)
+    return Settings(home=home, _env_file=[home / name for name in names])
+
+
+def required(value: T | None, name: str) -> T:
+    if value is None:
+        raise SettingsError(f"{ENV_PREFIX}{name.upper()} is not set. Set it, or run `liuzhuan up` on this home.")
+    return value

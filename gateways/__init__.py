@@ -1,0 +1,1 @@
+"""Thin clients for everything outside this program."""

@@ -1,0 +1,1 @@
+"""PaddleOCR behind HTTP. It knows nothing of the rest."""

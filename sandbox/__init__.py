@@ -1,0 +1,1 @@
+"""Stand-ins for outside systems, a reference bot and the demo."""

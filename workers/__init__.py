@@ -1,0 +1,1 @@
+"""Long-running processes: the Temporal worker, the outbox relay and the intake watcher."""

@@ -1,0 +1,1 @@
+"""Temporal workflows: order, waits, deadlines and retries."""
