@@ -1,0 +1,222 @@
+"""Messages from a self-built WeCom application to one member."""
+
+import asyncio
+import hashlib
+import json
+import re
+import time
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import timedelta
+from typing import Any, NamedTuple
+
+import httpx
+from redis.asyncio import Redis
+from redis.exceptions import RedisError
+
+from gateways.errors import GatewayError, OutcomeUnknown, Rejected, Unavailable
+
+CALL_TIMEOUT = timedelta(seconds=20)
+"""No call outlasts this, fetching and refreshing the token included."""
+
+DUPLICATE_WINDOW = timedelta(hours=4)
+"""WeCom drops an identical send for this long. For a file, identical means the same media id."""
+
+MAX_TEXT_BYTES = 2048
+MIN_FILE_BYTES = 6
+MAX_FILE_BYTES = 20 * 1024 * 1024
+
+_CONNECT_SECONDS = 5
+_CACHE_SECONDS = 0.5
+_TOKEN_MARGIN_SECONDS = 300
+_STALE_TOKEN = {40001, 40014, 42001}
+_NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError, httpx.UnsupportedProtocol)
+
+_BAD_CREDENTIALS = (Rejected, "WECOM_BAD_CREDENTIALS", "企业微信的企业 ID、应用 ID 或密钥不正确")
+_BAD_RECIPIENT = (Rejected, "WECOM_BAD_RECIPIENT", "接收人不是企业微信成员、不在应用的可见范围内或没有接口许可")
+_MEDIA_INVALID = (Rejected, "WECOM_MEDIA_INVALID", "文件在企业微信中无效或已过期，需要重新上传")
+_RATE_LIMITED = (Unavailable, "WECOM_RATE_LIMITED", "调用企业微信过于频繁")
+_ERRCODES: dict[int, tuple[type[GatewayError], str, str]] = {
+    -1: (Unavailable, "WECOM_BUSY", "企业微信系统繁忙"),
+    40001: _BAD_CREDENTIALS,
+    40007: _MEDIA_INVALID,
+    40013: _BAD_CREDENTIALS,
+    40056: _BAD_CREDENTIALS,
+    40145: _MEDIA_INVALID,
+    45009: _RATE_LIMITED,
+    45033: _RATE_LIMITED,
+    60020: (Rejected, "WECOM_IP_NOT_TRUSTED", "服务器的出口 IP 不在企业微信应用的可信 IP 名单中"),
+    81013: _BAD_RECIPIENT,
+}
+
+
+@dataclass(frozen=True)
+class WeComApp:
+    corp_id: str
+    agent_id: int
+    secret: str = field(repr=False)
+
+
+class _Token(NamedTuple):
+    value: str
+    good_until: float
+
+
+class WeCom:
+    """Fails only with a `GatewayError`. Only a send can be `OutcomeUnknown`: a token or an upload reaches nobody."""
+
+    def __init__(self, http: httpx.AsyncClient, base_url: str, cache: Redis) -> None:
+        self._http = http
+        self._base_url = base_url.rstrip("/")
+        self._cache = cache
+        # WeCom blocks frequent token fetches, so each process remembers its own for when Valkey is down.
+        self._tokens: dict[WeComApp, _Token] = {}
+        self._fetching: defaultdict[WeComApp, asyncio.Lock] = defaultdict(asyncio.Lock)
+
+    async def upload_file(self, app: WeComApp, name: str, content: bytes) -> str:
+        """Return a media id, which lasts three days."""
+        if not MIN_FILE_BYTES <= len(content) <= MAX_FILE_BYTES:
+            raise Rejected("WECOM_FILE_SIZE", "企业微信只接受大于 5 字节且不超过 20 MB 的文件")
+        part = (name, content, "application/octet-stream")
+        reply = await self._post(app, "media/upload", Unavailable, {"type": "file"}, files={"media": part})
+        if not reply.get("media_id"):
+            raise _unreadable(Unavailable)
+        return str(reply["media_id"])
+
+    async def send_text(self, app: WeComApp, member: str, text: str) -> str:
+        """Return the message id, possibly empty. Long text is shortened, keeping its last line."""
+        if not text.strip():
+            raise Rejected("WECOM_EMPTY_TEXT", "消息内容为空")
+        return await self._send(app, member, "text", {"content": _shorten(_without_markup(text))})
+
+    async def send_file(self, app: WeComApp, member: str, media_id: str) -> str:
+        """Return the message id, possibly empty."""
+        return await self._send(app, member, "file", {"media_id": media_id})
+
+    async def _send(self, app: WeComApp, member: str, kind: str, payload: dict[str, str]) -> str:
+        if not re.fullmatch(r"[^\s|]+", member) or member.lower() == "@all":
+            raise Rejected("WECOM_BAD_RECIPIENT", "接收人必须是一个企业微信成员账号")
+        message = {
+            "touser": member,
+            "agentid": app.agent_id,
+            "msgtype": kind,
+            kind: payload,
+            "enable_duplicate_check": 1,
+            "duplicate_check_interval": int(DUPLICATE_WINDOW.total_seconds()),
+        }
+        body = json.dumps(message, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
+        headers = {"Content-Type": "application/json; charset=utf-8"}
+        reply = await self._post(app, "message/send", OutcomeUnknown, {}, content=body, headers=headers)
+        if reply.get("invaliduser") or reply.get("unlicenseduser"):
+            raise _error(*_BAD_RECIPIENT)
+        return str(reply.get("msgid") or "")
+
+    async def _post(
+        self, app: WeComApp, path: str, unanswered: type[GatewayError], query: dict[str, str], **body: Any
+    ) -> dict[str, Any]:
+        deadline = asyncio.get_running_loop().time() + CALL_TIMEOUT.total_seconds()
+        token = None
+        for _ in range(2):
+            token = await self._token(app, deadline, stale=token)
+            params = {"access_token": token, **query}
+            reply = await self._request("POST", path, deadline, unanswered, params=params, **body)
+            if reply["errcode"] not in _STALE_TOKEN:
+                return _accepted(reply)
+        raise Unavailable("WECOM_TOKEN_REFUSED", "企业微信不接受刚获取的访问凭证")
+
+    async def _request(
+        self, method: str, path: str, deadline: float, unanswered: type[GatewayError], **parts: Any
+    ) -> dict[str, Any]:
+        timeout = httpx.Timeout(None, connect=_CONNECT_SECONDS, pool=_CONNECT_SECONDS)
+        try:
+            async with asyncio.timeout_at(deadline):
+                response = await self._http.request(method, f"{self._base_url}/{path}", timeout=timeout, **parts)
+        except _NEVER_SENT:
+            failure: GatewayError = Unavailable("WECOM_UNREACHABLE", "无法连接企业微信")
+        except (httpx.HTTPError, TimeoutError):
+            failure = unanswered("WECOM_NO_ANSWER", "请求已发出，但没有收到企业微信的答复")
+        else:
+            return _read(response, unanswered)
+        # Raised out here so that it has no context: httpx's exceptions hold the URL, and the URL holds secrets.
+        raise failure
+
+    async def _token(self, app: WeComApp, deadline: float, stale: str | None) -> str:
+        with suppress(TimeoutError):
+            async with asyncio.timeout_at(deadline), self._fetching[app]:
+                token = self._tokens.get(app)
+                if token is None or token.value == stale or token.good_until <= time.time():
+                    # The only retry is not spent on a shared token, which may be stale too.
+                    shared = None if stale else await self._shared_token(app)
+                    token = self._tokens[app] = shared or await self._new_token(app, deadline)
+                return token.value
+        raise Unavailable("WECOM_NO_ANSWER", "获取企业微信访问凭证超时")
+
+    async def _shared_token(self, app: WeComApp) -> _Token | None:
+        with suppress(RedisError, OSError):
+            async with asyncio.timeout(_CACHE_SECONDS):
+                if stored := await self._cache.get(self._cache_key(app)):
+                    return _Token(*json.loads(stored))
+        return None
+
+    async def _new_token(self, app: WeComApp, deadline: float) -> _Token:
+        credentials = {"corpid": app.corp_id, "corpsecret": app.secret}
+        reply = _accepted(await self._request("GET", "gettoken", deadline, Unavailable, params=credentials))
+        if not reply.get("access_token") or not isinstance(reply.get("expires_in"), int):
+            raise _unreadable(Unavailable)
+        seconds = max(reply["expires_in"] - _TOKEN_MARGIN_SECONDS, 1)
+        token = _Token(reply["access_token"], time.time() + seconds)
+        with suppress(RedisError, OSError):
+            async with asyncio.timeout(_CACHE_SECONDS):
+                await self._cache.set(self._cache_key(app), json.dumps(token), ex=seconds)
+        return token
+
+    def _cache_key(self, app: WeComApp) -> str:
+        identity = json.dumps([self._base_url, app.corp_id, app.agent_id, app.secret])
+        return f"wecom:token:{hashlib.sha256(identity.encode()).hexdigest()}"
+
+
+def _read(response: httpx.Response, unanswered: type[GatewayError]) -> dict[str, Any]:
+    status = response.status_code
+    if status == httpx.codes.TOO_MANY_REQUESTS:
+        raise _error(*_RATE_LIMITED)
+    if not response.is_success:
+        kind = unanswered if response.is_server_error else Rejected
+        raise kind(f"WECOM_HTTP_{status}", f"企业微信接口返回 HTTP {status}")
+    with suppress(ValueError):
+        reply = response.json()
+        if isinstance(reply, dict) and isinstance(reply.get("errcode"), int):
+            return reply
+    raise _unreadable(unanswered)
+
+
+def _accepted(reply: dict[str, Any]) -> dict[str, Any]:
+    errcode = reply["errcode"]
+    if errcode in _ERRCODES:
+        raise _error(*_ERRCODES[errcode])
+    if errcode:
+        raise Rejected(f"WECOM_{errcode}", f"企业微信拒绝了请求（错误码 {errcode}）")
+    return reply
+
+
+def _error(kind: type[GatewayError], code: str, reason: str) -> GatewayError:
+    return kind(code, reason)
+
+
+def _unreadable(kind: type[GatewayError]) -> GatewayError:
+    return kind("WECOM_BAD_ANSWER", "无法识别企业微信的答复")
+
+
+def _without_markup(text: str) -> str:
+    """WeCom renders `<a href>` in a text message and documents no escape, so a tag's bracket becomes full-width."""
+    return re.sub(r"<(?=[\s/]*[A-Za-z])", "＜", text)
+
+
+def _shorten(text: str) -> str:
+    """Fit WeCom's limit ourselves: it would cut the end, which is where a message has its link."""
+    encoded = text.encode(errors="replace")
+    if len(encoded) <= MAX_TEXT_BYTES:
+        return text
+    last_line = encoded.rstrip().rpartition(b"\n")[2]
+    ending = "…".encode() + (b"\n" + last_line if len(last_line) <= MAX_TEXT_BYTES // 2 else b"")
+    return encoded[: MAX_TEXT_BYTES - len(ending)].decode(errors="ignore") + ending.decode()
