@@ -22,8 +22,12 @@ class SettingsError(Exception):
 
 
 def default_home() -> Path:
-    # PostgreSQL refuses to run as root, and another user cannot enter root's home.
     return Path("/var/lib/liuzhuan") if os.geteuid() == 0 else Path.home() / ".local/share/liuzhuan"
+
+
+def default_programs_dir() -> Path:
+    # PostgreSQL refuses to run as root, and another user cannot enter root's home.
+    return Path("/var/cache/liuzhuan/programs") if os.geteuid() == 0 else Path.home() / ".cache/liuzhuan/programs"
 
 
 class Settings(BaseSettings):
@@ -34,6 +38,9 @@ class Settings(BaseSettings):
     home: Path = Field(default_factory=default_home)
     log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"
     secret_key: SecretStr | None = Field(default=None, min_length=32)
+
+    programs_dir: Path = Field(default_factory=default_programs_dir)
+    conda_channel: str = "conda-forge"
 
     host: str = "127.0.0.1"
     port: int = Field(default=8600, ge=1, le=65500)

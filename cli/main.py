@@ -1,0 +1,22 @@
+"""The `liuzhuan` command. Each command imports what is heavy only when it runs."""
+
+import typer
+
+from cli.errors import ExplainingGroup
+from cli.serve import serve
+from cli.up import up
+
+app = typer.Typer(
+    name="liuzhuan",
+    help="Durable workflows for service orders, customer statements and procurement contracts.",
+    cls=ExplainingGroup,
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+app.command()(up)
+app.command()(serve)
+
+if __name__ == "__main__":
+    app()

@@ -1,0 +1,1 @@
+"""The embedded servers and the product's own processes: installed, started and watched."""
