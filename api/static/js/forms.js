@@ -74,6 +74,12 @@ on("click", "button[data-api]", (button) => {
   if (button.type !== "submit" || !button.form) submit(null, button);
 });
 
+// Enter would press the first of several actions, which may be the one that stops the case.
+on("keydown", "form[data-api] input:not([type=file])", ({ form }, event) => {
+  const actions = [...form.elements].filter((control) => control.type === "submit");
+  if (event.key === "Enter" && actions.length > 1) event.preventDefault();
+});
+
 on("input", "form", (form) => form.setAttribute("data-edited", ""));
 
 // Going back can restore a page as it was left: busy, and showing the state before the write.

@@ -16,7 +16,7 @@ function inUse(region) {
   return Boolean(
     document.querySelector("dialog[open]") ||
       region.closest("form[data-edited]") ||
-      region.querySelector("[data-edited], [aria-busy], :is(input, select, textarea):focus") ||
+      region.querySelector("[data-edited]:not(dialog *), [aria-busy], :is(input, select, textarea):focus") ||
       (!selection.isCollapsed && region.contains(selection.anchorNode)),
   );
 }

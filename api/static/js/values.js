@@ -59,14 +59,14 @@ function valueOf(control, controls) {
 }
 
 function check(control, value) {
+  const twin = control.form.elements.namedItem(control.dataset.sameAs ?? "");
+  if (twin && twin.value !== control.value) throw new Unreadable("两次输入不一致");
   if (value === null || value === false || value.length === 0) {
     if (!control.required && !control.closest("[data-required]")) return;
     throw new Unreadable(control.matches("select, [type=checkbox], [type=radio], [type=file]") ? "请选择" : "请填写这一项");
   }
   if (control.validity.tooShort) throw new Unreadable(`至少 ${control.minLength} 个字符`);
   if (!control.validity.valid) throw new Unreadable(control.title || "格式或范围不正确");
-  const twin = control.form.elements.namedItem(control.dataset.sameAs ?? "");
-  if (twin && twin.value !== control.value) throw new Unreadable("两次输入不一致");
 }
 
 /** Returns [control, value] for each name that is sent, or throws with every problem at once. */
