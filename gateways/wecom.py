@@ -6,9 +6,11 @@ import json
 import re
 import time
 from collections import defaultdict
-from contextlib import suppress
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import timedelta
+from functools import partial
 from typing import Any, NamedTuple
 
 import httpx
@@ -30,15 +32,16 @@ MAX_FILE_BYTES = 20 * 1024 * 1024
 _CONNECT_SECONDS = 5
 _CACHE_SECONDS = 0.5
 _TOKEN_MARGIN_SECONDS = 300
+_SENDS_PER_MEMBER = {60: 30, 3600: 1000}  # seconds: messages
 _STALE_TOKEN = {40001, 40014, 42001}
 _NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError, httpx.UnsupportedProtocol)
 
-_BAD_CREDENTIALS = (Rejected, "WECOM_BAD_CREDENTIALS", "企业微信的企业 ID、应用 ID 或密钥不正确")
-_BAD_RECIPIENT = (Rejected, "WECOM_BAD_RECIPIENT", "接收人不是企业微信成员、不在应用的可见范围内或没有接口许可")
-_MEDIA_INVALID = (Rejected, "WECOM_MEDIA_INVALID", "文件在企业微信中无效或已过期，需要重新上传")
-_RATE_LIMITED = (Unavailable, "WECOM_RATE_LIMITED", "调用企业微信过于频繁")
-_ERRCODES: dict[int, tuple[type[GatewayError], str, str]] = {
-    -1: (Unavailable, "WECOM_BUSY", "企业微信系统繁忙"),
+_BAD_CREDENTIALS = partial(Rejected, "WECOM_BAD_CREDENTIALS", "企业微信的企业 ID、应用 ID 或密钥不正确")
+_BAD_RECIPIENT = partial(Rejected, "WECOM_BAD_RECIPIENT", "接收人不是企业微信成员、不在应用的可见范围内或没有接口许可")
+_MEDIA_INVALID = partial(Rejected, "WECOM_MEDIA_INVALID", "文件在企业微信中无效或已过期，需要重新上传")
+_RATE_LIMITED = partial(Unavailable, "WECOM_RATE_LIMITED", "调用企业微信过于频繁")
+_ERRCODES: dict[int, Callable[[], GatewayError]] = {
+    -1: partial(Unavailable, "WECOM_BUSY", "企业微信系统繁忙"),
     40001: _BAD_CREDENTIALS,
     40007: _MEDIA_INVALID,
     40013: _BAD_CREDENTIALS,
@@ -46,7 +49,7 @@ _ERRCODES: dict[int, tuple[type[GatewayError], str, str]] = {
     40145: _MEDIA_INVALID,
     45009: _RATE_LIMITED,
     45033: _RATE_LIMITED,
-    60020: (Rejected, "WECOM_IP_NOT_TRUSTED", "服务器的出口 IP 不在企业微信应用的可信 IP 名单中"),
+    60020: partial(Rejected, "WECOM_IP_NOT_TRUSTED", "服务器的出口 IP 不在企业微信应用的可信 IP 名单中"),
     81013: _BAD_RECIPIENT,
 }
 
@@ -68,7 +71,7 @@ class WeCom:
 
     def __init__(self, http: httpx.AsyncClient, base_url: str, cache: Redis) -> None:
         self._http = http
-        self._base_url = base_url.rstrip("/")
+        self._base_url = f"{base_url.rstrip('/')}/cgi-bin"
         self._cache = cache
         # WeCom blocks frequent token fetches, so each process remembers its own for when Valkey is down.
         self._tokens: dict[WeComApp, _Token] = {}
@@ -79,7 +82,7 @@ class WeCom:
         if not MIN_FILE_BYTES <= len(content) <= MAX_FILE_BYTES:
             raise Rejected("WECOM_FILE_SIZE", "企业微信只接受大于 5 字节且不超过 20 MB 的文件")
         part = (name, content, "application/octet-stream")
-        reply = await self._post(app, "media/upload", Unavailable, {"type": "file"}, files={"media": part})
+        reply = await self._post(app, "media/upload", _deadline(), Unavailable, {"type": "file"}, files={"media": part})
         if not reply.get("media_id"):
             raise _unreadable(Unavailable)
         return str(reply["media_id"])
@@ -97,6 +100,7 @@ class WeCom:
     async def _send(self, app: WeComApp, member: str, kind: str, payload: dict[str, str]) -> str:
         if not re.fullmatch(r"[^\s|]+", member) or member.lower() == "@all":
             raise Rejected("WECOM_BAD_RECIPIENT", "接收人必须是一个企业微信成员账号")
+        deadline = _deadline()
         message = {
             "touser": member,
             "agentid": app.agent_id,
@@ -106,16 +110,39 @@ class WeCom:
             "duplicate_check_interval": int(DUPLICATE_WINDOW.total_seconds()),
         }
         body = json.dumps(message, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
+        if not await self._within_quota(app, member, body):
+            raise Unavailable("WECOM_RATE_LIMITED", "发给该成员的企业微信消息过于频繁")
         headers = {"Content-Type": "application/json; charset=utf-8"}
-        reply = await self._post(app, "message/send", OutcomeUnknown, {}, content=body, headers=headers)
+        reply = await self._post(app, "message/send", deadline, OutcomeUnknown, {}, content=body, headers=headers)
         if reply.get("invaliduser") or reply.get("unlicenseduser"):
-            raise _error(*_BAD_RECIPIENT)
+            raise _BAD_RECIPIENT()
         return str(reply.get("msgid") or "")
 
+    async def _within_quota(self, app: WeComApp, member: str, body: bytes) -> bool:
+        """WeCom discards what exceeds a member's quota and still answers ok, so we count. A repeat counts once."""
+        key, message, now = self._key("sent", app, member.lower()), hashlib.sha256(body).digest(), time.time()
+        longest = max(_SENDS_PER_MEMBER)
+        async with _if_cache_answers(), self._cache.pipeline() as counts:
+            counts.zremrangebyscore(key, 0, now - longest)
+            counts.zadd(key, {message: now})
+            counts.expire(key, longest)
+            for seconds in _SENDS_PER_MEMBER:
+                counts.zcount(key, now - seconds, "+inf")
+            sent = (await counts.execute())[-len(_SENDS_PER_MEMBER) :]
+            if any(count > limit for count, limit in zip(sent, _SENDS_PER_MEMBER.values(), strict=True)):
+                await self._cache.zrem(key, message)
+                return False
+        return True
+
     async def _post(
-        self, app: WeComApp, path: str, unanswered: type[GatewayError], query: dict[str, str], **body: Any
+        self,
+        app: WeComApp,
+        path: str,
+        deadline: float,
+        unanswered: type[GatewayError],
+        query: dict[str, str],
+        **body: Any,
     ) -> dict[str, Any]:
-        deadline = asyncio.get_running_loop().time() + CALL_TIMEOUT.total_seconds()
         token = None
         for _ in range(2):
             token = await self._token(app, deadline, stale=token)
@@ -153,10 +180,9 @@ class WeCom:
         raise Unavailable("WECOM_NO_ANSWER", "获取企业微信访问凭证超时")
 
     async def _shared_token(self, app: WeComApp) -> _Token | None:
-        with suppress(RedisError, OSError):
-            async with asyncio.timeout(_CACHE_SECONDS):
-                if stored := await self._cache.get(self._cache_key(app)):
-                    return _Token(*json.loads(stored))
+        async with _if_cache_answers():
+            if stored := await self._cache.get(self._key("token", app, app.secret)):
+                return _Token(*json.loads(stored))
         return None
 
     async def _new_token(self, app: WeComApp, deadline: float) -> _Token:
@@ -166,20 +192,31 @@ class WeCom:
             raise _unreadable(Unavailable)
         seconds = max(reply["expires_in"] - _TOKEN_MARGIN_SECONDS, 1)
         token = _Token(reply["access_token"], time.time() + seconds)
-        with suppress(RedisError, OSError):
-            async with asyncio.timeout(_CACHE_SECONDS):
-                await self._cache.set(self._cache_key(app), json.dumps(token), ex=seconds)
+        async with _if_cache_answers():
+            await self._cache.set(self._key("token", app, app.secret), json.dumps(token), ex=seconds)
         return token
 
-    def _cache_key(self, app: WeComApp) -> str:
-        identity = json.dumps([self._base_url, app.corp_id, app.agent_id, app.secret])
-        return f"wecom:token:{hashlib.sha256(identity.encode()).hexdigest()}"
+    def _key(self, kind: str, app: WeComApp, subject: str) -> str:
+        identity = json.dumps([self._base_url, app.corp_id, app.agent_id, subject])
+        return f"wecom:{kind}:{hashlib.sha256(identity.encode()).hexdigest()}"
+
+
+def _deadline() -> float:
+    return asyncio.get_running_loop().time() + CALL_TIMEOUT.total_seconds()
+
+
+@asynccontextmanager
+async def _if_cache_answers() -> AsyncIterator[None]:
+    """Messages matter most during an outage, so Valkey is never waited for long."""
+    with suppress(RedisError, OSError):
+        async with asyncio.timeout(_CACHE_SECONDS):
+            yield
 
 
 def _read(response: httpx.Response, unanswered: type[GatewayError]) -> dict[str, Any]:
     status = response.status_code
     if status == httpx.codes.TOO_MANY_REQUESTS:
-        raise _error(*_RATE_LIMITED)
+        raise _RATE_LIMITED()
     if not response.is_success:
         kind = unanswered if response.is_server_error else Rejected
         raise kind(f"WECOM_HTTP_{status}", f"企业微信接口返回 HTTP {status}")
@@ -193,14 +230,10 @@ def _read(response: httpx.Response, unanswered: type[GatewayError]) -> dict[str,
 def _accepted(reply: dict[str, Any]) -> dict[str, Any]:
     errcode = reply["errcode"]
     if errcode in _ERRCODES:
-        raise _error(*_ERRCODES[errcode])
+        raise _ERRCODES[errcode]()
     if errcode:
         raise Rejected(f"WECOM_{errcode}", f"企业微信拒绝了请求（错误码 {errcode}）")
     return reply
-
-
-def _error(kind: type[GatewayError], code: str, reason: str) -> GatewayError:
-    return kind(code, reason)
 
 
 def _unreadable(kind: type[GatewayError]) -> GatewayError:
@@ -209,7 +242,9 @@ def _unreadable(kind: type[GatewayError]) -> GatewayError:
 
 def _without_markup(text: str) -> str:
     """WeCom renders `<a href>` in a text message and documents no escape, so a tag's bracket becomes full-width."""
-    return re.sub(r"<(?=[\s/]*[A-Za-z])", "＜", text)
+    # JSON would write a control character as a \u escape, which WeCom may refuse.
+    printable = re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1f]", " ", text)
+    return re.sub(r"<(?=[\s/]*[A-Za-z])", "＜", printable)
 
 
 def _shorten(text: str) -> str:
