@@ -1,0 +1,111 @@
+"""Sets the stand-ins up, reads their books and makes them misbehave."""
+
+import asyncio
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager
+
+import httpx
+from pydantic import TypeAdapter
+
+from sandbox.records import (
+    App,
+    Approval,
+    Document,
+    DocumentKind,
+    Fault,
+    FaultState,
+    Message,
+    SystemName,
+    WeComOperation,
+)
+
+__all__ = ["Document", "Fault", "InjectedFault", "Message", "SandboxControl"]
+
+
+class SandboxControl:
+    """Keeps no connection, so it needs no closing."""
+
+    def __init__(self, sandbox_url: str) -> None:
+        self._url = f"{sandbox_url.rstrip('/')}/_sandbox"
+        self._tls = httpx.create_ssl_context()
+
+    async def register_app(self, corp_id: str, agent_id: int, secret: str, members: Iterable[str] = ()) -> None:
+        """Registering an application again replaces its secret and adds to its members."""
+        app = App(corp_id=corp_id, agent_id=agent_id, secret=secret, members=list(members))
+        await self.call("POST", "wecom/apps", app.model_dump())
+
+    async def end_tokens(self, corp_id: str, *, revoked: bool = False) -> None:
+        """Expire, or revoke, the access tokens issued so far."""
+        await self.call("POST", "wecom/end-tokens", {"corp_id": corp_id, "revoked": revoked})
+
+    async def messages(self, corp_id: str, member: str | None = None) -> list[Message]:
+        """What reached members, oldest first."""
+        found = await self.call("GET", "wecom/messages", corp_id=corp_id, member=member)
+        return TypeAdapter(list[Message]).validate_json(found)
+
+    async def request_count(self, corp_id: str, operation: WeComOperation = "send") -> int:
+        """Every request that arrived, including those refused, held or dropped as duplicates."""
+        return int(await self.call("GET", "wecom/request-count", corp_id=corp_id, operation=operation))
+
+    async def documents(
+        self,
+        system: SystemName | None = None,
+        kind: DocumentKind | None = None,
+        *,
+        reference: str | None = None,
+        contract_no: str | None = None,
+    ) -> list[Document]:
+        """Oldest first."""
+        found = await self.call(
+            "GET", "documents", system=system, kind=kind, reference=reference, contract_no=contract_no
+        )
+        return TypeAdapter(list[Document]).validate_json(found)
+
+    async def set_approval(self, contract_no: str, verdict: Approval) -> None:
+        """The contract system's verdict on this contract number, whether it is entered already or later."""
+        await self.call("POST", "approvals", {"contract_no": contract_no, "verdict": verdict})
+
+    async def set_quality_data(self, goods: str, *, maintained: bool) -> None:
+        """M5 refuses an order for goods whose quality data is not maintained."""
+        await self.call("POST", "quality-data", {"goods": goods, "maintained": maintained})
+
+    async def inject(self, fault: Fault) -> "InjectedFault":
+        state = FaultState.model_validate_json(await self.call("POST", "faults", fault.model_dump()))
+        return InjectedFault(self, state.id)
+
+    @asynccontextmanager
+    async def fault(self, fault: Fault) -> AsyncIterator["InjectedFault"]:
+        """Inject a fault for the length of a block."""
+        injected = await self.inject(fault)
+        try:
+            yield injected
+        finally:
+            await injected.release()
+
+    async def call(self, method: str, path: str, body: object = None, **query: str | None) -> bytes:
+        params = {name: value for name, value in query.items() if value is not None}
+        async with httpx.AsyncClient(verify=self._tls, trust_env=False, timeout=30) as http:
+            response = await http.request(method, f"{self._url}/{path}", params=params, json=body)
+        return response.raise_for_status().content
+
+
+class InjectedFault:
+    def __init__(self, control: SandboxControl, fault_id: str) -> None:
+        self._control = control
+        self._path = f"faults/{fault_id}"
+
+    async def hits(self) -> int:
+        return (await self._state()).hits
+
+    async def wait_until_held(self, seconds: float = 60) -> None:
+        """Raises `TimeoutError` if no call is being held by then."""
+        async with asyncio.timeout(seconds):
+            while not (await self._state()).holding:  # noqa: ASYNC110 (the state is in another process)
+                await asyncio.sleep(0.05)
+
+    async def release(self) -> None:
+        """Let held and delayed calls go on, and strike no more."""
+        await self._control.call("DELETE", self._path)
+
+    async def _state(self) -> FaultState:
+        return FaultState.model_validate_json(await self._control.call("GET", self._path))

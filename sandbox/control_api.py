@@ -1,0 +1,80 @@
+"""The routes behind `SandboxControl`."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Body, HTTPException
+
+from sandbox.books import Books
+from sandbox.faults import Faults, Injected
+from sandbox.records import (
+    App,
+    Approval,
+    Document,
+    DocumentKind,
+    Fault,
+    FaultState,
+    Message,
+    SystemName,
+    WeComOperation,
+)
+from sandbox.systems import contracts, m5
+from sandbox.wecom import WeComStandIn
+
+Text = Annotated[str, Body()]
+Flag = Annotated[bool, Body()]
+
+
+def control_router(books: Books, faults: Faults, wecom: WeComStandIn) -> APIRouter:
+    router = APIRouter(prefix="/_sandbox")
+
+    @router.post("/wecom/apps")
+    async def register_app(app: App) -> None:
+        wecom.register(app)
+
+    @router.post("/wecom/end-tokens")
+    async def end_tokens(corp_id: Text, revoked: Flag) -> None:
+        wecom.end_tokens(corp_id, revoked)
+
+    @router.get("/wecom/messages")
+    async def messages(corp_id: str, member: str | None = None) -> list[Message]:
+        return books.messages(corp_id, member)
+
+    @router.get("/wecom/request-count")
+    async def request_count(corp_id: str, operation: WeComOperation) -> int:
+        return len(books.find("requests", corp_id=corp_id, operation=operation))
+
+    @router.get("/documents")
+    async def documents(
+        system: SystemName | None = None,
+        kind: DocumentKind | None = None,
+        reference: str | None = None,
+        contract_no: str | None = None,
+    ) -> list[Document]:
+        return books.documents(system=system, kind=kind, reference=reference, contract_no=contract_no)
+
+    @router.post("/approvals")
+    async def set_approval(contract_no: Text, verdict: Annotated[Approval, Body()]) -> None:
+        contracts.decide(books, contract_no, verdict)
+
+    @router.post("/quality-data")
+    async def set_quality_data(goods: Text, maintained: Flag) -> None:
+        m5.set_quality_data(books, goods, maintained)
+
+    def injected(fault_id: str) -> Injected:
+        if fault_id not in faults.injected:
+            raise HTTPException(404, "no such fault")
+        return faults.injected[fault_id]
+
+    @router.post("/faults")
+    async def inject(fault: Fault) -> FaultState:
+        return faults.inject(fault).state()
+
+    @router.get("/faults/{fault_id}")
+    async def fault_state(fault_id: str) -> FaultState:
+        return injected(fault_id).state()
+
+    @router.delete("/faults/{fault_id}")
+    async def release(fault_id: str) -> None:
+        injected(fault_id).released.set()
+
+    return router

@@ -1,0 +1,80 @@
+"""Injected faults. Every operation of a stand-in runs through `Faults.around`."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from uuid import uuid4
+
+from fastapi import Request, Response
+from fastapi.responses import JSONResponse, PlainTextResponse
+
+from sandbox.records import Fault, FaultState
+
+
+@dataclass
+class Injected:
+    fault: Fault
+    id: str = field(default_factory=lambda: uuid4().hex)
+    hits: int = 0
+    holding: int = 0
+    released: asyncio.Event = field(default_factory=asyncio.Event)
+
+    def state(self) -> FaultState:
+        return FaultState(id=self.id, hits=self.hits, holding=self.holding)
+
+    def strikes(self, system: str, operation: str, call: dict[str, str]) -> bool:
+        fault = self.fault
+        armed = self.hits < fault.times and not self.released.is_set()
+        return (
+            armed and (fault.system, fault.operation) == (system, operation) and fault.scope().items() <= call.items()
+        )
+
+    async def pause(self, seconds: float) -> None:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self.released.wait(), seconds)
+
+    async def hold(self, moment: str) -> None:
+        if self.fault.hold == moment:
+            self.holding += 1
+            await self.pause(self.fault.hold_seconds)
+            self.holding -= 1
+
+
+class Faults:
+    def __init__(self, hang_up: Callable[[Request], None]) -> None:
+        self._hang_up = hang_up
+        self.injected: dict[str, Injected] = {}
+
+    def inject(self, fault: Fault) -> Injected:
+        injected = Injected(fault)
+        self.injected[injected.id] = injected
+        return injected
+
+    def release_all(self) -> None:
+        for injected in self.injected.values():
+            injected.released.set()
+
+    async def around(
+        self, request: Request, system: str, operation: str, act: Callable[[], Response], **call: str
+    ) -> Response:
+        """Like a real server, this goes on to act even if the caller has gone away meanwhile."""
+        injected = next((each for each in self.injected.values() if each.strikes(system, operation, call)), None)
+        if injected is None:
+            return act()
+        injected.hits += 1
+        fault = injected.fault
+        await injected.pause(fault.delay_seconds)
+        await injected.hold("before")
+        response: Response
+        if fault.errcode is not None:
+            response = JSONResponse({"errcode": fault.errcode, "errmsg": "injected fault"})
+        elif fault.status is not None:
+            response = PlainTextResponse("系统暂时无法处理请求", fault.status)
+        else:
+            response = act()
+        await injected.hold("after")
+        if fault.drop:
+            self._hang_up(request)
+            await asyncio.sleep(0)  # lets the server notice, so that it discards the response
+        return response

@@ -1,0 +1,133 @@
+"""What the control API and its client exchange."""
+
+from datetime import datetime
+from decimal import Decimal
+from typing import Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+SystemName = Literal["contracts", "rebates", "m5"]
+DocumentKind = Literal["contract", "agreement", "import", "order", "receipt"]
+Approval = Literal["approved", "pending", "rejected"]
+WeComOperation = Literal["gettoken", "send", "upload"]
+PageOperation = Literal["sign_in", "search", "view", "save"]
+
+# The stand-ins listen on loopback only and hold nothing real, so their one account is public.
+ACCOUNT = ("robot", "sandbox")
+
+KINDS = {
+    "wecom": {"text", "file"},
+    "contracts": {"contract"},
+    "rebates": {"agreement", "import"},
+    "m5": {"order", "receipt"},
+}
+_WECOM_SCOPES = {"gettoken": {"corp_id"}, "upload": {"corp_id"}, "send": {"corp_id", "member", "kind"}}
+_PAGE_SCOPES = {
+    "sign_in": set(),
+    "search": {"kind", "reference"},
+    "view": {"kind", "reference", "contract_no"},
+    "save": {"kind", "reference", "contract_no"},
+}
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(extra="forbid", ser_json_bytes="base64", val_json_bytes="base64")
+
+
+class Line(Record):
+    name: str
+    spec: str
+    unit: str
+    quantity: Decimal
+    unit_price: Decimal
+    amount: Decimal
+
+
+class Content(Record):
+    """What a document says. `fields` holds the rest of its form, by field name."""
+
+    contract_no: str
+    supplier_name: str
+    total_amount: Decimal
+    status: str
+    source_no: str = ""
+    fields: dict[str, str] = {}
+    lines: list[Line] = []
+
+
+class Document(Content):
+    system: SystemName
+    kind: DocumentKind
+    number: str
+    reference: str
+    created_at: datetime
+
+
+class App(Record):
+    """A WeCom application and the members who can see it."""
+
+    corp_id: str
+    agent_id: int
+    secret: str
+    members: list[str] = []
+
+
+class Message(Record):
+    """A message that reached a member."""
+
+    msgid: str
+    corp_id: str
+    agent_id: int
+    member: str
+    kind: Literal["text", "file"]
+    text: str = ""
+    media_id: str = ""
+    file_name: str = ""
+    content: bytes = b""
+    sent_at: datetime
+
+
+class Fault(Record):
+    """Misbehaviour for the next `times` calls that match. The effects combine, in the order they are listed."""
+
+    system: SystemName | Literal["wecom"]
+    operation: WeComOperation | PageOperation
+    times: int = Field(default=1, ge=1)
+
+    corp_id: str | None = None
+    member: str | None = None
+    contract_no: str | None = None
+    reference: str | None = None
+    kind: DocumentKind | Literal["text", "file"] | None = None
+
+    delay_seconds: float = Field(default=0, ge=0, le=120, description="Wait before acting.")
+    hold: Literal["before", "after"] | None = Field(default=None, description="Wait for release, around acting.")
+    hold_seconds: float = Field(default=60, gt=0, le=300, description="A hold ends by itself after this long.")
+    errcode: int | None = Field(default=None, description="Answer with this WeCom error instead of acting.")
+    status: int | None = Field(default=None, ge=400, le=599, description="Answer with this status instead of acting.")
+    drop: bool = Field(default=False, description="Close the connection instead of answering.")
+
+    def scope(self) -> dict[str, str]:
+        return self.model_dump(include={"corp_id", "member", "contract_no", "reference", "kind"}, exclude_none=True)
+
+    @model_validator(mode="after")
+    def _can_happen(self) -> Self:
+        """A fault that can never strike would let a test pass without testing anything."""
+        scopes = _WECOM_SCOPES if self.system == "wecom" else _PAGE_SCOPES
+        if self.operation not in scopes:
+            raise ValueError(f"the operations of {self.system} are {', '.join(scopes)}")
+        if unknown := self.scope().keys() - scopes[self.operation]:
+            raise ValueError(f"{self.operation} cannot be scoped by {', '.join(sorted(unknown))}")
+        if self.kind and self.kind not in KINDS[self.system]:
+            raise ValueError(f"{self.system} has no {self.kind}")
+        if self.errcode is not None and self.system != "wecom":
+            raise ValueError("only WeCom answers with an errcode")
+        if not (self.delay_seconds or self.hold or self.errcode or self.status or self.drop):
+            raise ValueError("the fault has no effect")
+        return self
+
+
+class FaultState(Record):
+    id: str
+    hits: int
+    holding: int

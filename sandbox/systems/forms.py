@@ -1,0 +1,128 @@
+"""Entry forms, and the checks that every system makes on what is typed into them."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
+from typing import Literal
+
+from sandbox.books import Books
+from sandbox.records import Content, DocumentKind, Line, SystemName
+
+Entry = Mapping[str, str]
+
+
+class Invalid(Exception):
+    """Shown above the form; nothing is saved."""
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    label: str
+    type: Literal["text", "date", "money", "lines"] = "text"
+    required: bool = True
+
+    def check(self, value: str) -> None:
+        if not value:
+            if self.required:
+                raise Invalid(f"请填写{self.label}")
+        elif self.type == "money":
+            _number(value, 2, self.label)
+        elif self.type == "date":
+            _date(value, self.label)
+        elif self.type == "text" and len(value) > 200:
+            raise Invalid(f"{self.label}不能超过 200 个字符")
+
+
+@dataclass(frozen=True)
+class Form:
+    """A kind of document. `accept` turns a checked entry into its content, or raises `Invalid`."""
+
+    kind: DocumentKind
+    title: str
+    prefix: str
+    fields: tuple[Field, ...]
+    accept: Callable[[Books, Entry], Content]
+    lines_from: DocumentKind | None = None
+
+
+@dataclass(frozen=True)
+class System:
+    name: SystemName
+    title: str
+    colour: str
+    forms: tuple[Form, ...]
+
+
+REFERENCE = Field("reference", "外部参考号", required=False)
+CONTRACT_NO = Field("contract_no", "合同编号")
+SUPPLIER = Field("supplier_name", "供应商")
+PLANNER = Field("planner_name", "计划员", required=False)
+TERMS = (Field("settlement", "结算方式"), Field("payment_term", "承付模式"))
+VALIDITY = (Field("valid_from", "生效日期", "date"), Field("valid_to", "失效日期", "date"))
+TOTAL = Field("total_amount", "总金额", "money")
+LINES = Field("lines", "货品明细", "lines")
+
+
+def content_of(entry: Entry, status: str, lines: list[Line] | None = None) -> Content:
+    """The total is the sum of the lines where the form has lines, and as typed where it has none."""
+    if "valid_from" in entry and entry["valid_from"] > entry["valid_to"]:
+        raise Invalid("失效日期不能早于生效日期")
+    fields = {name: value for name, value in entry.items() if name not in {*Content.model_fields, REFERENCE.name}}
+    return Content(
+        contract_no=entry["contract_no"],
+        supplier_name=entry["supplier_name"],
+        total_amount=total_of(lines) if lines else Decimal(entry["total_amount"]),
+        status=status,
+        source_no=entry.get("source_no", ""),
+        fields=fields,
+        lines=lines or [],
+    )
+
+
+def total_of(lines: list[Line]) -> Decimal:
+    return sum((line.amount for line in lines), Decimal())
+
+
+def read_lines(pasted: str) -> list[Line]:
+    """Rows as a spreadsheet copies them: name, spec, unit, quantity, price and amount, separated by tabs."""
+    try:
+        rows = [[cell.strip() for cell in row] for row in csv.reader(io.StringIO(pasted, newline=""), "excel-tab")]
+    except csv.Error:
+        raise Invalid("货品明细的格式不正确") from None
+    lines = [_line(row, f"第 {number} 行") for number, row in enumerate(rows, 1) if any(row)]
+    if not lines:
+        raise Invalid("请填写货品明细")
+    return lines
+
+
+def _line(row: list[str], place: str) -> Line:
+    if len(row) != 6 or not row[0]:
+        raise Invalid(f"{place}应有品名、规格、单位、数量、单价、金额 6 列，且品名不能为空")
+    quantity = _number(row[3], 4, f"{place}的数量")
+    price = _number(row[4], 4, f"{place}的单价")
+    amount = _number(row[5], 2, f"{place}的金额")
+    if not quantity:
+        raise Invalid(f"{place}的数量必须大于 0")
+    if abs(quantity * price - amount) > Decimal("0.005"):
+        raise Invalid(f"{place}的金额不等于数量乘以单价")
+    return Line(name=row[0], spec=row[1], unit=row[2], quantity=quantity, unit_price=price, amount=amount)
+
+
+def _number(text: str, places: int, label: str) -> Decimal:
+    if not re.fullmatch(rf"[0-9]{{1,12}}(\.[0-9]{{1,{places}}}0{{0,8}})?", text):
+        raise Invalid(f"{label}应为不小于 0 的数字，最多 {places} 位小数")
+    return Decimal(text)
+
+
+def _date(text: str, label: str) -> None:
+    try:
+        valid = date.fromisoformat(text).isoformat() == text
+    except ValueError:
+        valid = False
+    if not valid:
+        raise Invalid(f"{label}应为有效日期，格式为 YYYY-MM-DD")
