@@ -1,1 +1,1 @@
-"""PaddleOCR behind HTTP. It knows nothing of the rest."""
+"""Reads scanned purchase contracts with PaddleOCR, and says which values a person must check."""

@@ -1,0 +1,53 @@
+"""Decides which values are proved. A high score proves nothing: most wrong digits have one.
+
+Each proof takes two drafts of one contract: `first` from the fast model, and `second`, in which the boxes that
+`worth_rereading` names were read again by the larger one.
+"""
+
+from collections.abc import Sequence
+
+from ocr_service.fields import Draft
+from ocr_service.proofs import goods, terms
+from ocr_service.proofs.verdict import Verdict
+from ocr_service.reading import Doubt, Evidence, Item, Period, Reading
+from ocr_service.text import Box, Span
+
+
+def worth_rereading(draft: Draft) -> set[Box]:
+    spans = [span for candidates in draft.found.values() for span in candidates]
+    spans += [cell for row in draft.table.rows for cell in goods.unproved_cells(row)]
+    return {box for span in spans for box in span.boxes}
+
+
+def prove(first: Draft, second: Draft, *, name: str, pages: int, number_formats: Sequence[str]) -> Reading:
+    named = terms.FileName.parse(name)
+    start, end, validity = terms.validity(first, second)
+    rows, table, total = goods.prove(first, second, pages)
+    single = {
+        "supplier_name": terms.supplier(first, second, named),
+        "planner_name": terms.planner(first, second, named),
+        "contract_no": terms.contract_number(first, second, number_formats),
+        "settlement_text": terms.wording(first, second, "settlement_text", "结算方式"),
+        "payment_term_text": terms.wording(first, second, "payment_term_text", "付款期限"),
+        "total_amount": total,
+    }
+    cells = {f"items[{index}].{column}": cell for index, row in enumerate(rows) for column, cell in row.items()}
+    verdicts: dict[str, Verdict] = single | {"contract_validity": validity, "items": table} | cells
+    return Reading.model_validate(
+        {field: verdict.value for field, verdict in single.items()}
+        | {
+            "file": name,
+            "contract_validity": Period(start=start, end=end),
+            "items": [Item(**{column: cell.value for column, cell in row.items()}) for row in rows],
+            "field_confidence": {field: round(verdict.span.score, 3) for field, verdict in verdicts.items()},
+            "evidence": {field: _evidence(verdict.span) for field, verdict in verdicts.items() if verdict.span},
+            "needs_review": [Doubt(field=field, reason=v.doubt) for field, v in verdicts.items() if v.doubt],
+        }
+    )
+
+
+def _evidence(span: Span) -> Evidence:
+    page = span.box.page
+    lefts, tops, rights, bottoms = zip(*(box.in_file for box in span.boxes if box.page == page), strict=True)
+    left, top, right, bottom = (round(edge, 4) for edge in (min(lefts), min(tops), max(rights), max(bottoms)))
+    return Evidence(page=page, box=(left, top, right, bottom))

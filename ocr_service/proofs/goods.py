@@ -1,0 +1,117 @@
+"""Proofs for the table of goods and the total."""
+
+import re
+from decimal import ROUND_HALF_UP, Decimal
+
+from ocr_service import values
+from ocr_service.fields import Draft
+from ocr_service.proofs.verdict import SURE, Verdict, disagreement, not_read
+from ocr_service.table import FIGURES, WORDS, Row
+from ocr_service.text import Span
+
+FEN = Decimal("0.01")
+# From this quantity on, a slip in a price's fourth decimal changes the amount.
+PINS_THE_PRICE = 100
+TITLES = {"name": "品名", "spec": "规格", "unit": "单位", "quantity": "数量", "unit_price": "单价", "amount": "金额"}
+
+
+def unproved_cells(row: Row) -> list[Span]:
+    if not _multiplies(row):
+        return list(row.values())
+    pinned = (_figure(row, "quantity") or 0) >= PINS_THE_PRICE
+    return [cell for name, cell in row.items() if name in WORDS or (name == "unit_price" and not pinned)]
+
+
+def prove(first: Draft, second: Draft, pages: int) -> tuple[list[dict[str, Verdict]], Verdict, Verdict]:
+    """Verdicts on each row's cells, on the table as a whole, and on the total."""
+    pairs = [(_same_row(row, first), row) for row in second.table.rows]
+    # The larger model is the better reader, unless only the first reading multiplies out.
+    pairs = [(again, once) if _multiplies(once) and not _multiplies(again) else (once, again) for once, again in pairs]
+    amounts = [_figure(row, "amount") for _, row in pairs]
+    added = sum(filter(None, amounts), Decimal(0)) if amounts and None not in amounts else None
+    total = _total(first, second, added)
+    adds_up = total.value is not None and Decimal(total.value) == added
+    rows = []
+    for number, ((other, row), again) in enumerate(zip(pairs, second.table.rows, strict=True), 1):
+        words = {name: _words(f"第 {number} 行的", name, other if row is again else row, again) for name in WORDS}
+        rows.append(words | {name: _number(f"第 {number} 行的", name, other, row, adds_up) for name in FIGURES})
+    span = Span.join(cell for _, row in pairs for cell in row.values())
+    return rows, Verdict(None, span, _table_doubt(second, pages, added, total)), total
+
+
+def _figure(row: Row, name: str) -> Decimal | None:
+    return values.number(row[name].text) if name in row else None
+
+
+def _multiplies(row: Row) -> bool:
+    quantity, price, amount = (_figure(row, name) for name in FIGURES)
+    if not quantity or not price or not amount:
+        return False
+    exact = quantity * price
+    return exact == amount or (abs(exact - amount) < FEN and exact.quantize(FEN, ROUND_HALF_UP) == amount)
+
+
+def _same_row(row: Row, draft: Draft) -> Row:
+    boxes = {box for name in FIGURES if name in row for box in row[name].boxes}
+    return next((other for other in draft.table.rows if any(cell.box in boxes for cell in other.values())), {})
+
+
+def _words(where: str, name: str, once: Row, again: Row) -> Verdict:
+    title, one, other = where + TITLES[name], once.get(name, Span()), again.get(name, Span())
+    if not other:
+        return not_read(title)
+    agree = re.sub("[×xX]", "*", one.text) == re.sub("[×xX]", "*", other.text)
+    proved = agree or one.score < SURE <= other.score
+    return Verdict(other.printed, other, None if proved else disagreement(title, one, other))
+
+
+def _number(where: str, name: str, other: Row, row: Row, adds_up: bool) -> Verdict:
+    title, span, value = where + TITLES[name], row.get(name, Span()), _figure(row, name)
+    if value is None:
+        return not_read(title, span)
+    quantity, price, amount = (_figure(row, each) for each in FIGURES)
+    agree = _figure(other, name) == value
+    if name == "amount" and adds_up:
+        doubt = None
+    elif _multiplies(row):
+        doubt = disagreement(title, other[name], span) if _multiplies(other) and not agree else None
+    elif None not in (quantity, price, amount) and (amount or (quantity and price)):
+        doubt = f"{where}数量 {quantity} × 单价 {price} 不等于金额 {amount}，请对照原件核对{TITLES[name]}。"
+    else:
+        doubt = None if agree else disagreement(title, other.get(name, Span()), span)
+    return Verdict(f"{value:f}", span, doubt)
+
+
+def _total(first: Draft, second: Draft, added: Decimal | None) -> Verdict:
+    def stated(field: str) -> list[tuple[Decimal, Span]]:
+        parse = values.capitals if field == "capitals" else values.number
+        spans = second.found[field] + first.found[field]
+        return [(value, span) for span in spans if (value := parse(span.text)) is not None]
+
+    figures, capitals = stated("total_amount"), stated("capitals")
+    if not figures and not capitals:
+        return not_read("合计金额")
+    in_words = [value for value, _ in capitals]
+    total, span = max(figures or capitals, key=lambda each: (each[0] in in_words, each[0] == added))
+    if in_words and total not in in_words:
+        doubt = f"合计的小写金额 {total} 与大写金额 {in_words[0]} 不一致，请对照原件核对。"
+    elif total == added or (figures and capitals):
+        doubt = None
+    else:
+        doubt = "合计金额无法用各行金额或大写金额核实，请对照原件核对。"
+    return Verdict(f"{total:f}", span, doubt)
+
+
+def _table_doubt(draft: Draft, pages: int, added: Decimal | None, total: Verdict) -> str | None:
+    if not draft.table.rows:
+        return not_read("货品明细").doubt
+    printed = max((int(span.text) for span in draft.found["page_count"]), default=0)
+    if printed > pages:
+        return f"合同上写着共 {printed} 页，文件只有 {pages} 页，请检查是否漏扫。"
+    if added is None or total.value is None:
+        return "无法用合计金额核实货品明细是否完整，请对照原件检查有没有漏行。"
+    if added != Decimal(total.value):
+        return f"各行金额相加为 {added}，与合计 {total.value} 不一致，请对照原件检查有没有漏行或错行。"
+    if draft.table.stray_text:
+        return "货品明细中有的文字分不清属于哪一行，请对照原件核对品名和规格。"
+    return None

@@ -1,0 +1,24 @@
+"""A value with the text it came from and, unless it is proved, the reason to check it."""
+
+from dataclasses import dataclass, field
+
+from ocr_service.text import Span
+
+SURE = 0.9
+
+
+@dataclass(frozen=True)
+class Verdict:
+    value: str | None = None
+    span: Span = field(default_factory=Span)
+    doubt: str | None = None
+
+
+def not_read(title: str, span: Span | None = None) -> Verdict:
+    return Verdict(None, span or Span(), f"没有识别出{title}，请对照原件填写。")
+
+
+def disagreement(title: str, first: Span, second: Span) -> str:
+    if not first or not second:
+        return f"{title}看不清楚，请对照原件核对。"
+    return f"{title}两次识别的结果不同（“{first.printed}”和“{second.printed}”），请对照原件核对。"

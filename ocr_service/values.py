@@ -1,0 +1,48 @@
+"""Numbers, dates and amounts in capitals, as contracts print them. What does not parse is None."""
+
+import re
+from datetime import date
+from decimal import Decimal
+
+DATE = r"\d{4}[年./-]\d{1,2}[月./-]\d{1,2}日?"
+CAPITALS = r"[零壹贰叁肆伍陆柒捌玖拾佰仟万亿元圆角分]{2,}"
+
+_DIGITS = "零壹贰叁肆伍陆柒捌玖"
+_PLACES = {"拾": 10, "佰": 100, "仟": 1000}
+_GROUP = "".join(f"(?:零?[{_DIGITS[1:]}]{place})?" for place in ("仟", "佰", "?拾", ""))
+_WELL_FORMED = re.compile(
+    f"(?:(?:{_GROUP}亿)?(?:{_GROUP}万)?(?:{_GROUP}|零)元)?(?:零?[{_DIGITS}]角)?(?:零?[{_DIGITS}]分)?"
+)
+
+
+def number(text: str) -> Decimal | None:
+    text = text.removeprefix("¥").removesuffix("元")
+    if re.fullmatch(r"-?\d{1,12}(\.\d{1,6})?", text, re.ASCII):
+        return Decimal(text)
+    # A thousands comma is often read as a point: 8.275.18 has one meaning only.
+    if grouped := re.fullmatch(r"(-?[1-9]\d{0,2}(?:[,.]\d{3}){1,3}?)(\.\d{1,4})?", text, re.ASCII):
+        return Decimal(re.sub("[,.]", "", grouped[1]) + (grouped[2] or ""))
+    return None
+
+
+def day(text: str) -> date | None:
+    try:
+        return date(*map(int, re.findall(r"\d+", text))) if re.fullmatch(DATE, text) else None
+    except ValueError:
+        return None
+
+
+def capitals(text: str) -> Decimal | None:
+    text = text.replace("圆", "元")
+    if not text or not _WELL_FORMED.fullmatch(text):
+        return None
+    fen = group = digit = 0
+    for char in text:
+        if char in _DIGITS:
+            digit = _DIGITS.index(char)
+        elif char in _PLACES:
+            group, digit = group + (digit or 1) * _PLACES[char], 0
+        else:
+            fen += (group + digit) * {"亿": 10**10, "万": 10**6, "元": 100, "角": 10, "分": 1}[char]
+            group = digit = 0
+    return Decimal(fen).scaleb(-2)
