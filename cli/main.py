@@ -2,7 +2,10 @@
 
 import typer
 
+from cli import models
+from cli.doctor import doctor
 from cli.errors import ExplainingGroup
+from cli.ocr import ocr
 from cli.serve import serve
 from cli.up import up
 
@@ -17,6 +20,9 @@ app = typer.Typer(
 
 app.command()(up)
 app.command()(serve)
+app.command()(ocr)
+app.add_typer(models.app, name="models")
+app.command()(doctor)
 
 if __name__ == "__main__":
     app()

@@ -62,6 +62,10 @@ class Settings(BaseSettings):
     ocr_url: str | None = None
 
     ocr_models: Path | None = None
+    ocr_hubs: Annotated[list[str], NoDecode] = [
+        "https://huggingface.co/{repo}/resolve/main/{file}",
+        "https://modelscope.cn/api/v1/models/{repo}/repo?Revision=master&FilePath={file}",
+    ]
     wecom_url: str = "https://qyapi.weixin.qq.com"
     intake_dir: Path | None = None
     intake_settle_seconds: float = Field(default=30, gt=0)
@@ -70,6 +74,15 @@ class Settings(BaseSettings):
     @classmethod
     def _split_on_commas(cls, value: object) -> object:
         return value.replace(",", " ").split() if isinstance(value, str) else value
+
+    @field_validator("ocr_hubs", mode="before")
+    @classmethod
+    def _hub_addresses(cls, value: object) -> object:
+        """`none` asks no hub. A bare address is a mirror of Hugging Face."""
+        if not isinstance(value, str):
+            return value
+        hubs = [] if value.strip().lower() == "none" else value.replace(",", " ").split()
+        return [hub if "{file}" in hub else hub.rstrip("/") + "/{repo}/resolve/main/{file}" for hub in hubs]
 
     @property
     def base_url(self) -> str:
@@ -91,7 +104,12 @@ def load_settings(home: Path | None = None, *, runtime: bool = True) -> Settings
     """
     home = (home or Settings().home).absolute()
     names = (RUNTIME_FILE, OPERATOR_FILE) if runtime else (OPERATOR_FILE,)
-    return Settings(home=home, _env_file=[home / name for name in names])
+    try:
+        return Settings(home=home, _env_file=[home / name for name in names], _env_file_encoding="utf-8-sig")
+    except OSError as error:
+        raise SettingsError(f"Cannot read {error.filename}: {error.strerror}. Run as the home's owner.") from None
+    except UnicodeDecodeError:
+        raise SettingsError(f"{home / OPERATOR_FILE} is not UTF-8 text. Save it as UTF-8.") from None
 
 
 def required(value: T | None, name: str) -> T:

@@ -9,10 +9,13 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
+from dotenv import dotenv_values
 from pydantic import SecretStr
 
 from cli.servers.messages import StackError
 from config.settings import ENV_PREFIX, RUNTIME_FILE, Settings
+
+_EMBEDDED = "EMBEDDED"
 
 
 def _new_secret() -> str:
@@ -88,15 +91,27 @@ class Home:
         except (ValueError, TypeError):
             raise StackError(f"{file} is damaged. Restore it from a backup.") from None
 
-    def publish(self, settings: Settings) -> None:
+    def publish(self, settings: Settings, embedded: list[str]) -> None:
         """Tell the other commands on this home where everything is."""
         lines = [f"{key}={_quoted(value)}\n" for key, value in as_environment(settings).items()]
         heading = "# Rewritten by `liuzhuan up` at each start. Your own settings belong in settings.env.\n"
-        write_private(self.path / RUNTIME_FILE, heading + "".join(lines))
+        write_private(self.path / RUNTIME_FILE, f"{heading}{_EMBEDDED}={','.join(embedded)}\n{''.join(lines)}")
+
+    def published(self) -> tuple[Settings, list[str]] | None:
+        """What the last `up` really ran with, whatever the settings say by now."""
+        values = dotenv_values(self.path / RUNTIME_FILE)
+        if embedded := values.pop(_EMBEDDED, None):
+            fields = {key.removeprefix(ENV_PREFIX).lower(): value for key, value in values.items()}
+            return Settings.model_validate(fields), embedded.split(",")
+        return None
 
 
 def as_environment(settings: Settings) -> dict[str, str]:
-    return {f"{ENV_PREFIX}{name.upper()}": _as_text(value) for name, value in settings if value not in (None, [])}
+    return {
+        f"{ENV_PREFIX}{name.upper()}": _as_text(value)
+        for name, value in settings
+        if value is not None and not (value == [] == Settings.model_fields[name].default)
+    }
 
 
 def write_private(path: Path, text: str) -> None:
@@ -116,7 +131,7 @@ def _as_text(value: object) -> str:
         case Path():
             return str(value.absolute())
         case list():
-            return ",".join(value)
+            return ",".join(value) or "none"
         case _:
             return str(value)
 

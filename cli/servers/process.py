@@ -112,19 +112,25 @@ class Child:
         self._record.unlink(missing_ok=True)
 
 
-def end_orphan(home: Home, name: str) -> bool:
-    """End the process that a killed `up` left running on this home, if there is one."""
-    record = _record_of(home, name)
-    ended = False
-    with suppress(FileNotFoundError, ValueError, psutil.NoSuchProcess):
-        facts = json.loads(record.read_text())
+@dataclass(frozen=True)
+class Started:
+    process: psutil.Process
+    stop_signal: signal.Signals
+
+    def end(self) -> None:
+        _end(self.process, self.stop_signal)
+
+
+def find_started(home: Home, name: str) -> Started | None:
+    """The live process that an `up` started on this home: an orphan, if that `up` is gone."""
+    with suppress(OSError, ValueError, psutil.NoSuchProcess):
+        facts = json.loads(_record_of(home, name).read_text())
         process = psutil.Process(facts["pid"])
         # Process ids are reused, and a copied home holds the records of the original.
-        if facts["home"] == str(home.path.resolve()) and abs(process.create_time() - facts["started"]) < 1.5:
-            ended = is_alive(process)
-            _end(process, signal.Signals(facts["signal"]))
-    record.unlink(missing_ok=True)
-    return ended
+        is_ours = facts["home"] == str(home.path.resolve()) and abs(process.create_time() - facts["started"]) < 1.5
+        if is_ours and is_alive(process):
+            return Started(process, signal.Signals(facts["signal"]))
+    return None
 
 
 def is_alive(process: psutil.Process) -> bool:

@@ -58,7 +58,8 @@ def _sole_installer(programs: Path) -> Iterator[None]:
             yield
     except OSError as error:
         raise StackError(
-            f"Cannot install the servers in {programs}: {error.strerror}. Set {ENV_PREFIX}PROGRAMS_DIR to another folder."
+            f"Cannot install the servers in {programs}: {error.strerror}. "
+            f"Set {ENV_PREFIX}PROGRAMS_DIR to another folder."
         ) from error
     finally:
         os.umask(umask)
@@ -90,7 +91,7 @@ async def _download_and_link(settings: Settings, server: str, progress: Progress
         folder_of(settings, server),
         cache_dir=settings.programs_dir.absolute() / "packages",
         client=rattler.Client.default_client(),
-        reporter=_Bar(progress, TITLES[server], records),
+        reporter=_Bar(progress, TITLES[server], records),  # type: ignore[abstract]  # its defaults do nothing
     )
 
 

@@ -14,10 +14,17 @@ from cli.servers.blocking import run_to_end
 from cli.servers.home import Home
 from cli.servers.messages import StackError, say
 from cli.servers.postgres import Postgres, require_open_to_its_user
-from cli.servers.process import end_orphan
+from cli.servers.process import find_started
 from cli.servers.services import Minio, Mosquitto, Product, Service, Temporal, Valkey, Worker
 from cli.servers.supervisor import Supervisor
 from config.settings import Settings, SettingsError
+
+_PLAIN_SERVERS: dict[str, Callable[[str, Settings], Service]] = {
+    "postgres": Postgres,
+    "minio": Minio,
+    "valkey": Valkey,
+    "mosquitto": Mosquitto,
+}
 
 
 class Stack:
@@ -99,7 +106,8 @@ class Stack:
     def _bring_up(self) -> None:
         addresses.require_s3_keys(self._given)
         for name in (*PRODUCTS, *SERVERS):
-            if end_orphan(self.home, name):
+            if orphan := find_started(self.home, name):
+                orphan.end()
                 self._report(f"Stopped {TITLES[name]}, which an earlier run had left behind.")
         for name in (*self._products, *self._servers):
             for listener in addresses.listeners(self._given, name):
@@ -113,7 +121,7 @@ class Stack:
             from cli.models import fetch_if_missing
 
             fetch_if_missing(self.settings)
-        self.home.publish(self.settings)
+        self.home.publish(self.settings, self._embedded)
         self._start_and_say(self._servers)
         if self._prepares:
             self._prepare()
@@ -158,8 +166,7 @@ class Stack:
             case "api" | "ocr":
                 return Product(name, self.settings, self.env)
             case _:
-                kinds = {"postgres": Postgres, "minio": Minio, "valkey": Valkey, "mosquitto": Mosquitto}
-                return kinds[name](name, self.settings)
+                return _PLAIN_SERVERS[name](name, self.settings)
 
     def _stop(self, names: Iterable[str], *, kill: bool = False) -> None:
         stopping = [name for name in names if name in self._running]

@@ -28,7 +28,7 @@ class Supervisor:
         self._service = service
         self._report = report
         self._child: Child | None = None
-        self._ready: Future[None] = Future()
+        self.ready: Future[None] = Future()
         self._stopping = threading.Event()
         self._kill = False
         self._at_work = threading.Lock()
@@ -40,10 +40,6 @@ class Supervisor:
 
     def start(self) -> None:
         threading.Thread(target=self._supervise, name=self._service.name, daemon=True).start()
-
-    @property
-    def ready(self) -> Future[None]:
-        return self._ready
 
     def ask_to_stop(self, *, kill: bool = False) -> None:
         self._kill = kill
@@ -57,14 +53,15 @@ class Supervisor:
         with self._at_work:
             try:
                 child = self._launch()
-                self._ready.set_result(None)
+                self.ready.set_result(None)
                 self._restart_whenever_it_dies(child)
             except _Stopped:
-                self._ready.cancel()
+                if not self.ready.done():
+                    self.ready.set_exception(StackError(f"{self._service.title} was stopped while starting."))
             except Exception as error:
-                if self._ready.done():
+                if self.ready.done():
                     raise
-                self._ready.set_exception(error)
+                self.ready.set_exception(error)
             finally:
                 self._end_child()
 

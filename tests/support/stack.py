@@ -33,7 +33,7 @@ def port_block():
 @contextmanager
 def temporary_settings(**overrides):
     """Settings for a new home with ports of its own: `with temporary_settings() as s, Stack(s) as stack`."""
-    # A developer's own LIUZHUAN_DATABASE_URL must never aim the tests at real data.
+    # No model hub is asked, and a developer's own LIUZHUAN_DATABASE_URL must never aim the tests at real data.
     embedded = dict.fromkeys(("database_url", "temporal_address", "s3_url", "valkey_url", "mqtt_url", "ocr_url"))
     with tempfile.TemporaryDirectory(prefix="liuzhuan-") as home, port_block() as port:
-        yield Settings(**{"home": Path(home), "port": port, **embedded, **overrides})
+        yield Settings(**{"home": Path(home), "port": port, "ocr_hubs": [], **embedded, **overrides})

@@ -1,0 +1,29 @@
+BIN := .venv/bin
+
+.PHONY: demo test test-slow ocr-models lock
+
+demo:
+	@scripts/setup.sh demo
+	@$(BIN)/liuzhuan demo $(ARGS)
+
+test:
+	@scripts/setup.sh test
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/pytest -m "not slow" $(ARGS)
+
+test-slow:
+	@scripts/setup.sh test
+	$(BIN)/pytest -m slow $(ARGS)
+
+ocr-models:
+	@scripts/setup.sh tools
+	@$(BIN)/python -m tests.support.ocr_models
+
+# Keeps the versions already in constraints.txt where it can; ARGS=--upgrade moves them.
+lock:
+	@scripts/setup.sh lock
+	$(BIN)/uv pip compile --quiet pyproject.toml --extra dev --universal --python-version 3.11 \
+		--no-header --no-annotate --output-file constraints.txt $(ARGS)
