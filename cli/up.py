@@ -13,9 +13,10 @@ def up(home: HomeOption = None, host: HostOption = None, port: PortOption = None
     """Run the servers, the API, the worker and the OCR service until Ctrl-C."""
     with until_signalled():
         from cli.servers.stack import Stack
-        from workers.prepare import first_setup_link
 
         with Stack(operator_settings(home, host, port)) as stack:
+            from workers.prepare import first_setup_link
+
             print_addresses(stack.settings)
             if link := run_to_end(partial(first_setup_link, stack.settings)):
                 print(f"\nCreate the first administrator with this link, which works once:\n{link}", flush=True)

@@ -9,6 +9,7 @@ from typing import TypedDict
 from rattler import (
     BuildString,
     Channel,
+    Gateway,
     GenericVirtualPackage,
     PackageName,
     PackageRecord,
@@ -49,11 +50,11 @@ def locked(server: str) -> list[Pin] | None:
     return pins
 
 
-async def packages(server: str, channel: str) -> list[RepoDataRecord]:
+async def packages(server: str, channel: str, cache_dir: Path) -> list[RepoDataRecord]:
     """The locked packages or, on a platform with no lock, the newest that fit it."""
     if pins := locked(server):
         return [_record(pin, Channel(channel).base_url) for pin in pins]
-    return await solve([channel], [SPECS[server]], virtual_packages=VirtualPackage.detect())
+    return await solve([channel], [SPECS[server]], gateway=Gateway(cache_dir), virtual_packages=VirtualPackage.detect())
 
 
 def _record(pin: Pin, channel_url: str) -> RepoDataRecord:

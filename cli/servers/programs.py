@@ -85,7 +85,7 @@ def _install(settings: Settings, server: str) -> None:
 
 
 async def _download_and_link(settings: Settings, server: str, progress: Progress) -> None:
-    records = await catalogue.packages(server, settings.conda_channel)
+    records = await catalogue.packages(server, settings.conda_channel, settings.programs_dir.absolute() / "index")
     await rattler.install(
         records,
         folder_of(settings, server),
