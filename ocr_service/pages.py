@@ -70,6 +70,8 @@ def _image_pages(content: bytes) -> Iterator[Image.Image]:
 
 
 def _on_paper(image: Image.Image) -> Image.Image:
+    if image.mode.startswith("I;16"):  # converting would clip every grey to white
+        image = image.convert("I").point(lambda level: level / 256)
     page = image.convert("RGBA")
     page.thumbnail((LONG_SIDE, LONG_SIDE), Image.Resampling.LANCZOS)
     return Image.alpha_composite(Image.new("RGBA", page.size, "white"), page).convert("RGB")

@@ -1,0 +1,150 @@
+"""The real service in its own process, through the gateway."""
+
+import asyncio
+import contextlib
+import io
+import os
+import socket
+import subprocess
+import sys
+from types import SimpleNamespace
+
+import httpx
+import psutil
+import pytest
+from PIL import Image
+
+from gateways.ocr import NoWeights, Ocr, OcrUnavailable, UnreadableFile
+from ocr_service import errors, pages
+from ocr_service.process import ReaderProcess
+from ocr_service.server import QUEUE_LIMIT
+
+SERVE = "from config.settings import Settings; from ocr_service.server import serve; serve(Settings())"
+
+
+async def until(condition):
+    for _ in range(1200):
+        if result := condition():
+            return result
+        await asyncio.sleep(0.05)
+    raise AssertionError("it never happened")
+
+
+def health(url):
+    with contextlib.suppress(httpx.TransportError):
+        return httpx.get(f"{url}/healthz").raise_for_status().json()
+
+
+@contextlib.asynccontextmanager
+async def running(home, weights=None):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        url = f"http://127.0.0.1:{free.getsockname()[1]}"
+    settings = {"HOME": home, "OCR_URL": url, "OCR_MODELS": weights or "", "LOG_LEVEL": "DEBUG"}
+    environment = os.environ | {f"LIUZHUAN_{name}": str(value) for name, value in settings.items()}
+    with (home / "log").open("w") as log:
+        process = psutil.Popen([sys.executable, "-c", SERVE], env=environment, stdout=log, stderr=subprocess.STDOUT)
+    try:
+        await until(lambda: health(url))
+        async with httpx.AsyncClient() as http:
+            yield SimpleNamespace(ocr=Ocr(http, url), url=url, process=process, log=home / "log")
+    finally:
+        process.kill()
+        process.wait()
+
+
+@pytest.fixture(scope="module")
+async def service(tmp_path_factory, test_weights):
+    async with running(tmp_path_factory.mktemp("ocr"), test_weights) as service:
+        yield service
+
+
+def read(service, scan, content=None):
+    return service.ocr.read_contract(scan["intake_name"], content or scan["path"].read_bytes(), scan["formats"])
+
+
+async def test_the_demo_scans_read_true_but_for_their_doubtful_field_and_nothing_is_logged(service, demo_scans):
+    for scan in demo_scans:
+        reading = await read(service, scan)
+        assert [doubt.field for doubt in reading.needs_review] == ([scan["doubtful"]] if scan["doubtful"] else [])
+        if scan["doubtful"] == "items[1].quantity":
+            assert reading.items[1].quantity is None
+            reading.items[1].quantity = scan["values"]["items"][1]["quantity"]
+        assert reading.model_dump(include={"file", *scan["values"]}) == {"file": scan["intake_name"], **scan["values"]}
+        log = service.log.read_text()
+        assert "contract read" in log
+        assert not any(text in log for text in (reading.planner_name, reading.supplier_name, reading.contract_no))
+
+
+async def test_a_picture_reads_the_same_any_way_up_and_evidence_points_into_it(service, demo_scans):
+    scan = demo_scans[0]
+    (page,) = pages.decode(scan["path"].read_bytes())
+    corners = {}
+    for turn, kind in ((90, "JPEG"), (180, "PNG"), (270, "JPEG")):
+        page.rotate(turn, expand=True).save(file := io.BytesIO(), kind)
+        reading = await read(service, scan, file.getvalue())
+        assert reading.model_dump(include={"needs_review", *scan["values"]}) == {"needs_review": [], **scan["values"]}
+        left, top, *_ = reading.evidence["contract_no"].box
+        corners[turn] = ("top" if top < 0.5 else "bottom", "left" if left < 0.5 else "right")
+    assert corners == {90: ("top", "left"), 180: ("bottom", "left"), 270: ("bottom", "right")}
+
+
+async def test_a_blank_page_has_every_field_flagged(service):
+    Image.new("RGB", (800, 1100), "white").save(file := io.BytesIO(), "PNG")
+    reading = await service.ocr.read_contract("\udcb0\udca1.png", file.getvalue(), [])
+    assert (reading.items, reading.supplier_name, reading.evidence) == ([], None, {})
+    fields = "supplier_name contract_no settlement_text payment_term_text contract_validity items total_amount"
+    assert {doubt.field for doubt in reading.needs_review} == set(fields.split())
+
+
+async def test_a_damaged_file_is_refused_for_good_with_a_reason_for_the_planner(service, demo_scans):
+    with pytest.raises(UnreadableFile) as refusal:
+        await read(service, demo_scans[0], demo_scans[0]["path"].read_bytes()[:9000])
+    assert "不完整" in refusal.value.reason
+
+
+async def test_a_full_queue_and_a_crash_are_each_worth_a_retry_and_fail_no_other_file(service, demo_scans):
+    def send():
+        return asyncio.create_task(read(service, demo_scans[0], b"not a scan"))
+
+    await asyncio.gather(send(), return_exceptions=True)
+    (engine,) = service.process.children()
+    engine.suspend()
+    queue = [send() for _ in range(QUEUE_LIMIT)]
+    await until(lambda: health(service.url)["queued"] == QUEUE_LIMIT)
+    with pytest.raises(OcrUnavailable):
+        await send()
+    engine.kill()
+    outcomes = [type(outcome) for outcome in await asyncio.gather(*queue, return_exceptions=True)]
+    assert (outcomes.count(OcrUnavailable), outcomes.count(UnreadableFile)) == (1, QUEUE_LIMIT - 1)
+
+
+async def test_weights_are_picked_up_while_running_and_the_engine_ends_with_the_service(
+    tmp_path, test_weights, demo_scans
+):
+    scan = demo_scans[0]
+    async with running(tmp_path) as service:
+        assert health(service.url)["weights"] is False
+        with pytest.raises(NoWeights) as refusal:
+            await read(service, scan)
+        assert "liuzhuan models fetch" in refusal.value.reason
+
+        (tmp_path / "models").symlink_to(test_weights)
+        assert health(service.url)["weights"] is True
+        assert (await read(service, scan)).contract_no == scan["values"]["contract_no"]
+
+        (engine,) = service.process.children()
+        service.process.kill()
+        await until(lambda: not engine.is_running() or engine.status() == psutil.STATUS_ZOMBIE)
+        with pytest.raises(OcrUnavailable):
+            await read(service, scan)
+
+
+def test_the_engine_process_is_replaced_after_its_share_of_files(test_weights):
+    before, seen = set(psutil.Process().children()), []
+    with contextlib.closing(ReaderProcess(files_per_process=2)) as reader:
+        for _ in range(3):
+            with pytest.raises(errors.UnreadableFile, match="empty"):
+                reader.read(test_weights, "a.pdf", b"", [])
+            seen.append(set(psutil.Process().children()) - before)
+    assert [len(children) for children in seen] == [1, 0, 1]
+    assert seen[0] != seen[2]
