@@ -1,0 +1,114 @@
+"""A tenant's business settings, with their defaults. The console builds its settings page from these models."""
+
+import re
+from datetime import date, time
+from typing import Annotated, Self
+from zoneinfo import ZoneInfo, available_timezones
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic.alias_generators import to_camel
+
+# Fractions are allowed, so that a trial can run the real deadlines in seconds.
+Minutes = Annotated[float, Field(gt=0, le=60 * 24 * 30)]
+
+VERIFICATION_FILE = re.compile(r"(WW|MP)_verify_[0-9A-Za-z]{1,64}\.txt")
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(alias_generator=to_camel, populate_by_name=True, extra="forbid", frozen=True)
+
+
+class Calendar(Section):
+    timezone: str = Field(default="Asia/Shanghai", title="时区")
+    always_open: bool = Field(default=False, title="全天候工作", description="夜间和节假日也计入催办与升级的时间")
+    opens_at: time = Field(default=time(8, 30), title="上班时间")
+    closes_at: time = Field(default=time(17, 30), title="下班时间")
+    extra_holidays: list[date] = Field(default=[], title="额外休息日", description="法定节假日和调休已内置")
+    extra_workdays: list[date] = Field(default=[], title="额外工作日")
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.timezone)
+
+    @field_validator("timezone")
+    @classmethod
+    def _is_known(cls, name: str) -> str:
+        if name not in _TIMEZONES:
+            raise ValueError("请填写时区名称，例如 Asia/Shanghai")
+        return name
+
+    @model_validator(mode="after")
+    def _opens_before_closing(self) -> Self:
+        if self.opens_at.tzinfo or self.closes_at.tzinfo:
+            raise ValueError("上下班时间按所选时区计算，不能另带时区")
+        if self.opens_at >= self.closes_at:
+            raise ValueError("下班时间须晚于上班时间")
+        return self
+
+
+_TIMEZONES = available_timezones()
+
+
+class Tasks(Section):
+    remind_minutes: Minutes = Field(default=30, title="多少分钟未处理则催办")
+    escalate_minutes: Minutes = Field(default=120, title="多少分钟未处理则升级", description="此后每隔同样时长再次升级")
+
+
+class Notifications(Section):
+    mqtt: bool = Field(default=True, title="同时推送到 MQTT")
+    attempts: int = Field(default=8, ge=1, le=50, title="每条消息最多尝试次数")
+    first_retry_seconds: float = Field(default=5, gt=0, le=600, title="首次重试间隔（秒）", description="之后逐次加倍")
+
+
+class WeCom(Section):
+    corp_id: str = Field(default="", max_length=64, title="企业 ID")
+    agent_id: int | None = Field(default=None, ge=1, title="应用 AgentId")
+
+
+class Domains(Section):
+    verification_files: dict[str, str] = Field(
+        default={}, max_length=20, title="域名校验文件", description="企业微信和微信后台给出的文件名与内容"
+    )
+
+    @field_validator("verification_files")
+    @classmethod
+    def _look_like_the_vendors(cls, files: dict[str, str]) -> dict[str, str]:
+        for name, content in files.items():
+            if not VERIFICATION_FILE.fullmatch(name):
+                raise ValueError("文件名应形如 WW_verify_xxxx.txt 或 MP_verify_xxxx.txt")
+            if not re.fullmatch(r"[0-9A-Za-z]{1,128}", content.strip()):
+                raise ValueError("文件内容应是一串字母和数字")
+        return {name: content.strip() for name, content in files.items()}
+
+
+class Procurement(Section):
+    number_formats: list[Annotated[str, Field(min_length=1, max_length=200)]] = Field(
+        default=[], max_length=50, title="合同编号格式", description="正则表达式；不符合任何一条的编号由计划员核对"
+    )
+    bot_claim_minutes: Minutes = Field(default=10, title="多少分钟没有机器人领取则通知运维")
+    bot_lease_minutes: Minutes = Field(default=15, title="机器人执行一个节点的时限（分钟）")
+
+    @field_validator("number_formats")
+    @classmethod
+    def _compile(cls, formats: list[str]) -> list[str]:
+        for position, pattern in enumerate(formats, 1):
+            try:
+                re.compile(pattern)
+            except re.error:
+                raise ValueError(f"第 {position} 条不是有效的正则表达式") from None
+        return formats
+
+
+class Care(Section):
+    check_in_metres: int = Field(default=200, ge=10, le=5000, title="签到范围（米）")
+    accept_minutes: Minutes = Field(default=30, title="多少分钟未接单则提醒调度员")
+
+
+class SiteSettings(Section):
+    calendar: Calendar = Field(default=Calendar(), title="工作时间")
+    tasks: Tasks = Field(default=Tasks(), title="待办")
+    notifications: Notifications = Field(default=Notifications(), title="消息")
+    wecom: WeCom = Field(default=WeCom(), title="企业微信")
+    domains: Domains = Field(default=Domains(), title="域名校验")
+    procurement: Procurement = Field(default=Procurement(), title="采购合同")
+    care: Care = Field(default=Care(), title="居家服务")

@@ -1,0 +1,1 @@
+"""Home care: clients, plans and visits."""

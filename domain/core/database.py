@@ -1,0 +1,65 @@
+"""Connections and transactions."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from sqlalchemy import make_url
+from sqlalchemy.exc import DBAPIError
+from sqlalchemy.ext.asyncio import create_async_engine
+from sqlmodel.ext.asyncio.session import AsyncSession
+
+from domain.core.actor import Actor, Origin
+from domain.core.columns import DUPLICATE_MESSAGES
+from domain.core.errors import Duplicate, Invalid, RecordedConflict, Refusal
+from domain.core.transaction import Tx
+
+_UNIQUE_VIOLATION = "23505"
+# PostgreSQL's class for values that it cannot hold, such as a NUL character or too large a number.
+_DATA_EXCEPTION = "22"
+
+
+class Database:
+    def __init__(self, url: str) -> None:
+        self.engine = create_async_engine(
+            make_url(url).set(drivername="postgresql+asyncpg"),
+            hide_parameters=True,
+            pool_pre_ping=True,
+            pool_size=10,
+            max_overflow=10,
+            connect_args={"timeout": 10},
+        )
+
+    def session(self) -> AsyncSession:
+        """For the few reads and writes that belong to no tenant."""
+        return AsyncSession(self.engine, expire_on_commit=False)
+
+    @asynccontextmanager
+    async def begin(self, actor: Actor, origin: Origin | None = None, *, snapshot: bool = False) -> AsyncIterator[Tx]:
+        """Commit once on leaving; a refusal leaves nothing behind. With `snapshot`, all reads see one moment."""
+        async with self.session() as session:
+            if snapshot:
+                await session.connection(execution_options={"isolation_level": "REPEATABLE READ"})
+            tx = Tx(session, actor, origin or Origin())
+            try:
+                yield tx
+                await tx.commit()
+            except RecordedConflict:
+                await tx.commit()
+                raise
+            except DBAPIError as error:
+                if refusal := _refusal_for(error):
+                    raise refusal from None
+                raise
+
+    async def aclose(self) -> None:
+        await self.engine.dispose()
+
+
+def _refusal_for(error: DBAPIError) -> Refusal | None:
+    cause = error.orig.__cause__ if error.orig else None
+    state = getattr(cause, "sqlstate", None) or ""
+    if state == _UNIQUE_VIOLATION:
+        return Duplicate(DUPLICATE_MESSAGES.get(getattr(cause, "constraint_name", ""), "已有相同的记录"))
+    if state.startswith(_DATA_EXCEPTION):
+        return Invalid("内容含有无法保存的字符或数值")
+    return None

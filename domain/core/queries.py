@@ -1,0 +1,82 @@
+"""Reads that every subject shares: pages of a list, timelines and the audit trail."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+from uuid import UUID
+
+from pydantic.alias_generators import to_snake
+from sqlalchemy import ColumnElement, func, or_, true
+from sqlmodel import col, select
+from sqlmodel.sql.expression import SelectOfScalar
+
+from domain.core.actor import Role
+from domain.core.errors import Invalid
+from domain.core.records import Case
+from domain.core.tables import AuditEntry
+from domain.core.transaction import Tx
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Paging:
+    page: int = 1
+    size: int = 20
+    sort: str | None = None
+
+
+@dataclass(frozen=True)
+class Page(Generic[T]):
+    items: Sequence[T]
+    page: int
+    size: int
+    total: int
+
+
+async def page_of(
+    tx: Tx,
+    query: SelectOfScalar[T],
+    paging: Paging,
+    *sortable: str,
+    default: str = "createdAt,desc",
+) -> Page[T]:
+    """One page of a table's rows. `sortable` names the columns, besides the default one, that a client may sort by."""
+    table = query.column_descriptions[0]["entity"]
+    name, _, direction = (paging.sort or default).partition(",")
+    allowed = (default.partition(",")[0], *sortable)
+    if name not in allowed or direction not in ("", "asc", "desc"):
+        raise Invalid.field("sort", f"排序应形如 {default}，可用字段：{'、'.join(allowed)}")
+    order = [getattr(table, to_snake(name)), table.id]
+    total = await count(tx, query)
+    query = query.order_by(*(column.desc() if direction == "desc" else column for column in order))
+    items = await tx.all(query.offset((paging.page - 1) * paging.size).limit(paging.size))
+    return Page(items, paging.page, paging.size, total)
+
+
+async def count(tx: Tx, query: SelectOfScalar[Any]) -> int:
+    return (await tx.session.exec(select(func.count()).select_from(query.subquery()))).one()
+
+
+def mentions(words: str, *columns: Any) -> ColumnElement[bool]:
+    """A search box's condition. `%` and `_` in the words match only themselves."""
+    words = words.strip()
+    return or_(*(column.icontains(words, autoescape=True) for column in columns)) if words else true()
+
+
+async def timeline(tx: Tx, case: Case) -> Sequence[AuditEntry]:
+    """Every move in a case that the caller has already been allowed to read, oldest first."""
+    return await tx.all(select(AuditEntry).where(col(AuditEntry.case_id) == case.id).order_by(col(AuditEntry.id)))
+
+
+async def audit_trail(tx: Tx, paging: Paging, record_id: UUID | None = None, words: str = "") -> Page[AuditEntry]:
+    tx.actor.require(Role.ADMIN)
+    query = select(AuditEntry).where(col(AuditEntry.tenant_id) == tx.actor.tenant_id)
+    if tx.actor.org_ids is not None:
+        query = query.where(col(AuditEntry.org_id).in_(tx.actor.org_ids))
+    if tx.actor.own_rows_only:
+        query = query.where(col(AuditEntry.actor_id) == tx.actor.id)
+    if record_id:
+        query = query.where(col(AuditEntry.record_id) == record_id)
+    columns = (AuditEntry.actor_name, AuditEntry.subject_label, AuditEntry.label, AuditEntry.request_id)
+    return await page_of(tx, query.where(mentions(words, *columns)), paging, default="id,desc")

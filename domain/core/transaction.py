@@ -1,0 +1,210 @@
+"""The write path. Every change, by a person, a bot or a workflow, goes through `Tx.create` or `Tx.act`."""
+
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from typing import Any, TypeVar
+from uuid import UUID
+
+from pydantic_core import to_jsonable_python
+from sqlalchemy import func
+from sqlalchemy.dialects.postgresql import insert
+from sqlmodel import col, select
+from sqlmodel.ext.asyncio.session import AsyncSession
+from sqlmodel.sql.expression import SelectOfScalar
+
+from config.site import SiteSettings
+from domain.core.actor import SYSTEM, Actor, Origin
+from domain.core.errors import Forbidden, NotFound
+from domain.core.lifecycle import Move
+from domain.core.records import Record
+from domain.core.tables import AuditEntry, Counter, OutboxRow, Tenant
+from domain.core.workflows import Owner
+
+R = TypeVar("R", bound=Record)
+T = TypeVar("T")
+
+OUTBOX_CHANNEL = "outbox"
+_BOOKKEEPING = frozenset(Record.model_fields) - {"org_id", "deleted_at"}
+
+
+@dataclass
+class _Shared:
+    """What all views of one transaction have in common."""
+
+    tenant: Tenant | None = None
+    entries: list[AuditEntry] = field(default_factory=list)
+    signals: dict[Owner, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Tx:
+    """One transaction, as one actor. No outside call is made while it is open."""
+
+    session: AsyncSession
+    actor: Actor
+    origin: Origin
+    now: datetime = field(default_factory=lambda: datetime.now(UTC))
+    _shared: _Shared = field(default_factory=_Shared)
+
+    @property
+    def system(self) -> "Tx":
+        """The same transaction with the platform's rights, for the effects of an action that was already allowed.
+
+        The audit trail still names the actor.
+        """
+        return replace(self, actor=replace(self.actor, roles=SYSTEM, org_ids=None, own_rows_only=False))
+
+    async def tenant(self) -> Tenant:
+        if self._shared.tenant is None:
+            self._shared.tenant = await self.session.get_one(Tenant, self.actor.tenant_id)
+        return self._shared.tenant
+
+    async def site(self) -> SiteSettings:
+        return (await self.tenant()).settings
+
+    async def moment(self, given: datetime) -> datetime:
+        """A time that a client gave. With no zone, it is the site's local time."""
+        return given if given.tzinfo else given.replace(tzinfo=(await self.site()).calendar.zone)
+
+    def select(self, table: type[R]) -> SelectOfScalar[R]:
+        """The start of every query: only the rows that the actor may see."""
+        return select(table).where(table.visible_to(self.actor))
+
+    async def all(self, query: SelectOfScalar[T]) -> Sequence[T]:
+        return (await self.session.exec(query)).all()
+
+    async def first(self, query: SelectOfScalar[T]) -> T | None:
+        return (await self.session.exec(query.limit(1))).first()
+
+    async def get(self, table: type[R], record_id: UUID) -> R:
+        return await self._one(table, self.select(table).where(col(table.id) == record_id))
+
+    async def lock(self, table: type[R], record_id: UUID) -> R:
+        """Read a row afresh and hold it until the commit. With several rows: the parent first, then by id."""
+        query = self.select(table).where(col(table.id) == record_id)
+        # FOR NO KEY UPDATE, so that rows which merely refer to this one can still be inserted.
+        query = query.with_for_update(of=table, key_share=True)
+        return await self._one(table, query.execution_options(populate_existing=True))
+
+    async def create(self, row: R, action: str = "create", note: str | None = None) -> R:
+        await self.create_all([row], action, note)
+        return row
+
+    async def create_all(self, rows: Sequence[Record], action: str = "create", note: str | None = None) -> None:
+        for row in rows:
+            move = row.lifecycle.decide(None, action, self.actor.roles)
+            row.tenant_id = self.actor.tenant_id
+            row.org_id = row.org_id or self.actor.org_id
+            if not self.actor.covers(row.org_id):
+                raise Forbidden("这个机构不在您的数据范围内")
+            row.state = move.target or row.state
+            row.created_at = row.updated_at = self.now
+            row.created_by = row.updated_by = self.actor.id
+            self.session.add(row)
+            self._finish_entry(self._begin_entry(row, move, None, note), row, move, before={})
+        await self.session.flush()
+
+    @asynccontextmanager
+    async def act(self, table: type[R], record_id: UUID, action: str, note: str | None = None) -> AsyncIterator[R]:
+        """Lock a row, ask its lifecycle and move it. The body holds the action's guards and effects."""
+        row = await self.lock(table, record_id)
+        source = row.state
+        move = table.lifecycle.decide(source, action, self.actor.roles)
+        before = _values(row)
+        entry = self._begin_entry(row, move, source, note)
+        row.state = move.target or source
+        row.version += 1
+        row.updated_at, row.updated_by = self.now, self.actor.id
+        yield row
+        self._finish_entry(entry, row, move, before)
+        await self.session.flush()
+
+    def wake(self, owner: Owner, signal: str) -> None:
+        """Owe a workflow a signal, which starts it if it is not running."""
+        self._shared.signals.setdefault(owner, signal)
+
+    async def numbers(self, prefix: str, count: int = 1) -> list[str]:
+        """Business numbers such as `CG20260105-0001`. Others who want this prefix wait until the commit."""
+        day = self.now.astimezone((await self.site()).calendar.zone).date()
+        statement = (
+            insert(Counter)
+            .values(tenant_id=self.actor.tenant_id, prefix=prefix, day=day, last=count)
+            .on_conflict_do_update(constraint="pk_counters", set_={"last": col(Counter.last) + count})
+            .returning(col(Counter.last))
+        )
+        last = (await self.session.exec(statement)).scalar_one()
+        return [f"{prefix}{day:%Y%m%d}-{serial:04d}" for serial in range(last - count + 1, last + 1)]
+
+    async def commit(self) -> None:
+        """Called once, by whoever opened the transaction."""
+        self.session.add_all(self._shared.entries)
+        if self._shared.signals:
+            self.session.add_all(
+                OutboxRow(
+                    tenant_id=self.actor.tenant_id,
+                    workflow_id=owner.workflow_id,
+                    record_id=owner.record_id,
+                    signal=signal,
+                    request_id=self.origin.request_id,
+                    created_at=self.now,
+                )
+                for owner, signal in self._shared.signals.items()
+            )
+            await self.announce(OUTBOX_CHANNEL)
+        await self.session.commit()
+
+    async def announce(self, channel: str) -> None:
+        """Nudge the processes that listen on a channel, once this commits."""
+        await self.session.exec(select(func.pg_notify(channel, "")))
+
+    async def _one(self, table: type[R], query: SelectOfScalar[R]) -> R:
+        row = (await self.session.exec(query)).one_or_none()
+        if row is None:
+            raise NotFound(f"{table.lifecycle.label}不存在，或不在您的数据范围内")
+        return row
+
+    def _begin_entry(self, row: Record, move: Move, source: str | None, note: str | None) -> AuditEntry:
+        """Queued before the action's effects run, so that a timeline shows a cause ahead of what follows from it."""
+        target = move.target or row.state
+        entry = AuditEntry(
+            tenant_id=row.tenant_id,
+            org_id=row.org_id,
+            case_id=row.owner.record_id if row.owner else None,
+            subject=row.lifecycle.subject,
+            subject_label=row.lifecycle.label,
+            record_id=row.id,
+            action=move.action,
+            label=move.label,
+            from_state=source,
+            to_state=target,
+            tone=target.tone,
+            note=note,
+            before={},
+            after={},
+            at=self.now,
+            actor_id=self.actor.id,
+            actor_name=self.actor.name,
+            ip=self.origin.ip,
+            device=self.origin.device,
+            request_id=self.origin.request_id,
+        )
+        self._shared.entries.append(entry)
+        return entry
+
+    def _finish_entry(self, entry: AuditEntry, row: Record, move: Move, before: dict[str, Any]) -> None:
+        after = _values(row)
+        changed = [name for name in after if after[name] != before.get(name)]
+        entry.before = {name: _shown(row, name, before) for name in changed if name in before}
+        entry.after = {name: _shown(row, name, after) for name in changed}
+        if move.wakes and row.owner:
+            self.wake(row.owner, move.wakes)
+
+
+def _values(row: Record) -> dict[str, Any]:
+    return {name: getattr(row, name) for name in type(row).model_fields if name not in _BOOKKEEPING}
+
+
+def _shown(row: Record, name: str, values: dict[str, Any]) -> Any:
+    return "***" if name in row.unaudited else to_jsonable_python(values[name], by_alias=False)

@@ -1,0 +1,44 @@
+"""Building blocks for plain values: codes with labels, and JSON shapes."""
+
+from enum import StrEnum
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, StringConstraints
+from pydantic.alias_generators import to_camel
+
+Tone = Literal["neutral", "active", "waiting", "good", "bad"]
+
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100)]
+Note = Annotated[str, StringConstraints(strip_whitespace=True, max_length=1000)]
+
+
+class Labelled(StrEnum):
+    """A stored code with the words that people see for it: `DONE = "DONE", "已完成", "good"`."""
+
+    label: str
+    tone: Tone
+
+    def __new__(cls, code: str, label: str = "", tone: Tone = "neutral") -> Self:
+        member = str.__new__(cls, code)
+        member._value_ = code
+        member.label = label
+        member.tone = tone
+        return member
+
+
+class Shape(BaseModel):
+    """Data that crosses the API, where it is camelCase. It can be built from a row's attributes."""
+
+    model_config = ConfigDict(
+        alias_generator=to_camel,
+        populate_by_name=True,
+        from_attributes=True,
+        hide_input_in_errors=True,
+        allow_inf_nan=False,
+    )
+
+
+class Input(Shape):
+    """What a client sends. A misspelt field is refused rather than dropped."""
+
+    model_config = ConfigDict(extra="forbid")

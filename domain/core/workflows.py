@@ -1,0 +1,76 @@
+"""What the domain and the workflows tell each other. These values enter Temporal's history: ids and states only."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from uuid import UUID
+
+from pydantic import BaseModel, ConfigDict
+
+from domain.core.actor import Role
+
+# A workflow's id begins with its key here.
+WORKFLOW_TYPES = {
+    "care-visit": "CareVisit",
+    "contract": "ProcurementContract",
+    "delivery": "Delivery",
+    "schedule-sync": "ScheduleSync",
+    "statement-cycle": "StatementCycle",
+}
+
+
+@dataclass(frozen=True)
+class Owner:
+    """The workflow that carries a record on."""
+
+    workflow_id: str
+    record_id: UUID
+
+    @property
+    def workflow_type(self) -> str:
+        return WORKFLOW_TYPES[self.workflow_id.partition("/")[0]]
+
+
+class Ref(BaseModel):
+    """The input of every workflow and activity."""
+
+    model_config = ConfigDict(frozen=True)
+
+    tenant_id: UUID
+    record_id: UUID
+    # The request that last woke the workflow. It is for logs and the audit trail; no decision reads it.
+    request_id: str | None = None
+
+
+class Progress(BaseModel):
+    """Where a record stands, as its workflow reads it before every decision."""
+
+    line: str
+    number: str
+    state: str
+    finished: bool
+    step: str | None = None
+    owner_role: Role | None = None
+    deadline: datetime | None = None
+    # When one of the record's open tasks is next to be chased.
+    tasks_due: datetime | None = None
+
+
+class Timetable(BaseModel):
+    """A Temporal Schedule that should exist, as PostgreSQL describes it."""
+
+    name: str
+    workflow_type: str
+    record_id: UUID
+    hour: int
+    minute: int
+    # In the site's time zone. None is every day.
+    days_of_month: list[int] | None = None
+    paused: bool = False
+
+    @property
+    def schedule_id(self) -> str:
+        return f"{self.name}/{self.record_id}"
+
+
+def schedules_of(tenant_id: UUID) -> Owner:
+    return Owner(f"schedule-sync/{tenant_id}", tenant_id)

@@ -1,0 +1,1 @@
+"""Places and distances, for the lines that send people to addresses. It knows no line."""

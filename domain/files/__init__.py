@@ -1,0 +1,1 @@
+"""What is known of each stored file, and who looked at it."""

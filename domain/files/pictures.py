@@ -1,0 +1,66 @@
+"""Upright JPEGs of photos and scans, which every browser can show. This runs in a worker process."""
+
+import io
+from typing import NamedTuple
+
+import pillow_heif
+import pypdfium2
+from PIL import Image, ImageOps
+
+from domain.core.errors import Invalid, NotFound, TooLarge
+from domain.files.rules import PDF
+
+LONGEST_SIDE = 1800
+MAX_PIXELS = 120_000_000
+
+pillow_heif.register_heif_opener()
+# `_photo` holds a limit of its own, with a message that a user understands.
+Image.MAX_IMAGE_PIXELS = None
+
+
+class Preview(NamedTuple):
+    jpeg: bytes
+    pages: int
+
+
+def preview(content: bytes, content_type: str, page: int = 1) -> Preview:
+    try:
+        image, pages = _pdf_page(content, page) if content_type == PDF else _photo(content, page)
+    except (OSError, ValueError, EOFError, SyntaxError, RuntimeError):
+        raise Invalid.field("file", "文件不完整、已损坏或设有密码，无法打开") from None
+    paper = Image.new("RGB", image.size, "white")
+    paper.paste(image, mask=image.getchannel("A"))
+    # Drawn afresh, so it has no EXIF: neither an orientation to apply twice, nor the place where it was taken.
+    jpeg = io.BytesIO()
+    paper.save(jpeg, "JPEG", quality=85)
+    return Preview(jpeg.getvalue(), pages)
+
+
+def _pdf_page(content: bytes, number: int) -> tuple[Image.Image, int]:
+    document = pypdfium2.PdfDocument(content)
+    try:
+        _ensure_page(number, len(document))
+        page = document[number - 1]
+        return page.render(scale=LONGEST_SIDE / max(page.get_size())).to_pil().convert("RGBA"), len(document)
+    finally:
+        document.close()
+
+
+def _photo(content: bytes, number: int) -> tuple[Image.Image, int]:
+    with Image.open(io.BytesIO(content), formats=("JPEG", "PNG", "WEBP", "TIFF", "HEIF")) as image:
+        # The further frames of other formats are depth maps and animation, not pages.
+        pages = getattr(image, "n_frames", 1) if image.format == "TIFF" else 1
+        _ensure_page(number, pages)
+        if pages > 1:
+            image.seek(number - 1)
+        if image.width * image.height > MAX_PIXELS:
+            raise TooLarge(f"图片不能超过 {MAX_PIXELS // 10_000} 万像素")
+        image.draft("RGB", (LONGEST_SIDE, LONGEST_SIDE))
+        upright = ImageOps.exif_transpose(image).convert("RGBA")
+    upright.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
+    return upright, pages
+
+
+def _ensure_page(number: int, pages: int) -> None:
+    if not 1 <= number <= pages:
+        raise NotFound(f"这个文件只有 {pages} 页")

@@ -1,0 +1,84 @@
+"""What may be stored, for what purpose, and who may see it."""
+
+from collections.abc import Set
+from dataclasses import dataclass
+from datetime import timedelta
+from pathlib import PurePosixPath
+
+import filetype
+
+from domain.core.actor import ANYONE, STAFF, SYSTEM, Role
+from domain.core.errors import Invalid, TooLarge
+from domain.core.lifecycle import NEW, Lifecycle, Move, Standing
+from domain.core.values import Labelled
+
+MEGABYTE = 1024 * 1024
+LINK_LIFETIME = timedelta(minutes=30)
+
+PDF = "application/pdf"
+# Text has no signature. It is only ever served as a download.
+UNRECOGNISED = "application/octet-stream"
+PHOTOS = frozenset({"image/jpeg", "image/png", "image/webp", "image/heic"})
+PICTURED = PHOTOS | {PDF, "image/tiff"}
+_TABLES = frozenset(
+    {
+        UNRECOGNISED,
+        "application/zip",
+        "application/vnd.ms-excel",
+        "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    }
+)
+
+STORED_FILE = Lifecycle("file", "文件", [Move("create", "上传", NEW, Standing.ACTIVE, ANYONE)])
+
+
+class Purpose(Labelled):
+    PHOTO = "photo", "现场照片"
+    CONTRACT = "contract", "合同扫描件"
+    EVIDENCE = "evidence", "执行截图"
+    LEDGER = "ledger", "往来账"
+    STATEMENT = "statement", "对账单"
+
+
+@dataclass(frozen=True)
+class Policy:
+    megabytes: int
+    types: Set[str]
+    wanted: str
+    uploaders: Set[Role]
+    # Besides the uploader, and within their data scope.
+    readers: Set[Role]
+
+
+_BUYERS = frozenset({Role.PLANNER, Role.PURCHASING})
+POLICIES = {
+    Purpose.PHOTO: Policy(20, PHOTOS, "JPG、PNG、WebP 或 HEIC 照片", STAFF, {Role.DISPATCHER, Role.SUPERVISOR}),
+    Purpose.CONTRACT: Policy(50, PICTURED, "PDF 或图片", _BUYERS | SYSTEM, _BUYERS),
+    Purpose.EVIDENCE: Policy(20, PHOTOS, "JPG 或 PNG 截图", {Role.BOT}, _BUYERS | {Role.QUALITY, Role.OPS}),
+    Purpose.LEDGER: Policy(50, _TABLES, "CSV 或 Excel 表格", {Role.CLERK}, {Role.CLERK}),
+    Purpose.STATEMENT: Policy(20, {PDF}, "PDF", SYSTEM, {Role.CLERK}),
+}
+LARGEST = max(policy.megabytes for policy in POLICIES.values()) * MEGABYTE
+
+
+def ensure_size(purpose: Purpose, size: int) -> None:
+    megabytes = POLICIES[purpose].megabytes
+    if size > megabytes * MEGABYTE:
+        raise TooLarge(f"{purpose.label}不能超过 {megabytes} MB")
+    if not size:
+        raise Invalid.field("file", "文件是空的")
+
+
+def content_type_of(purpose: Purpose, content: bytes) -> str:
+    """Judged by content: phones send HEIC under the name .jpg."""
+    ensure_size(purpose, len(content))
+    content_type: str = filetype.guess_mime(content) or UNRECOGNISED
+    if content_type not in POLICIES[purpose].types:
+        raise Invalid.field("file", f"{purpose.label}须是{POLICIES[purpose].wanted}")
+    return content_type
+
+
+def plain_name(name: str) -> str:
+    """Without folders or control characters, and with its ending kept when it is cut short."""
+    last = PurePosixPath("".join(filter(str.isprintable, name)).replace("\\", "/")).name
+    return last[-200:] or "未命名"

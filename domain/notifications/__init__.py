@@ -1,0 +1,1 @@
+"""Messages to people, and their deliveries over outside channels."""

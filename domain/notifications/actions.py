@@ -1,0 +1,54 @@
+"""Telling people things. Only rows are written here, so a failed send can never undo a business step."""
+
+from collections.abc import Iterable
+from typing import Any
+from uuid import UUID
+
+from domain.core.actor import Role
+from domain.core.records import Record
+from domain.core.transaction import Tx
+from domain.notifications.rules import Channel, Message
+from domain.notifications.tables import Delivery, Notification
+from domain.people.routing import route
+from domain.people.tables import User
+
+
+async def notify(tx: Tx, people: Iterable[User], message: Message, about: Record, *, alerts_ops: bool = True) -> None:
+    """Put a message in each person's list, and queue it on every outside channel that reaches them."""
+    tenant = await tx.tenant()
+    content: dict[str, Any] = {
+        "org_id": about.org_id,
+        "title": message.title,
+        "body": message.body,
+        "path": message.path,
+    }
+    rows: list[Record] = []
+    for person in {person.id: person for person in people}.values():
+        rows.append(Notification(user_id=person.id, **content))
+        addresses = {
+            Channel.MQTT: tenant.settings.notifications.mqtt and f"liuzhuan/{tenant.code}/users/{person.id}",
+            Channel.WECOM: person.wecom_member,
+        }
+        rows.extend(
+            Delivery(
+                reference=f"{message.reference}/{person.id}/{channel}",
+                channel=channel,
+                address=address,
+                recipient=person.name,
+                about_id=about.id,
+                alerts_ops=alerts_ops,
+                **content,
+            )
+            for channel, address in addresses.items()
+            if address
+        )
+    await tx.system.create_all(rows)
+
+
+async def notify_role(tx: Tx, role: Role, message: Message, about: Record, *, alerts_ops: bool = True) -> None:
+    await notify(tx, (await route(tx, role, about.org_id)).people, message, about, alerts_ops=alerts_ops)
+
+
+async def mark_read(tx: Tx, notification_id: UUID) -> Notification:
+    async with tx.act(Notification, notification_id, "read") as notification:
+        return notification

@@ -1,0 +1,72 @@
+from datetime import datetime
+from uuid import UUID
+
+from sqlalchemy import ColumnElement, Index, Uuid
+from sqlmodel import Field, col
+
+from domain.core.actor import Actor, Role
+from domain.core.columns import array, code, json, unique
+from domain.core.records import Case, Record
+from domain.core.workflows import Owner
+from domain.notifications.rules import DELIVERY, NOTIFICATION, Channel, DeliveryState, Reading
+
+
+class Notification(Record, table=True):
+    """A message in one person's in-app list."""
+
+    __tablename__ = "notifications"
+    __table_args__ = (Index(None, "user_id", "created_at"),)
+    lifecycle = NOTIFICATION
+    readers = frozenset()
+    unaudited = frozenset({"body"})
+
+    state: Reading = Field(default=None, sa_type=code(Reading))
+    user_id: UUID = Field(foreign_key="users.id")
+    title: str
+    body: str
+    path: str | None
+
+    @classmethod
+    def concerns(cls, actor: Actor) -> ColumnElement[bool]:
+        return col(cls.user_id) == actor.id
+
+
+class Delivery(Case, table=True):
+    """One message owed to one recipient over one outside channel."""
+
+    __tablename__ = "deliveries"
+    __table_args__ = (
+        unique("uq_deliveries_reference", "tenant_id", "reference", message="这条消息已经在发送了"),
+        Index(None, "tenant_id", "state", "created_at"),
+    )
+    lifecycle = DELIVERY
+    readers = frozenset({Role.ADMIN, Role.OPS})
+    unaudited = frozenset({"body"})
+
+    state: DeliveryState = Field(default=None, sa_type=code(DeliveryState))
+    reference: str
+    channel: Channel = Field(sa_type=code(Channel))
+    address: str
+    recipient: str
+    title: str
+    body: str
+    path: str | None = None
+    file_ids: list[UUID] = Field(default_factory=list, sa_type=array(Uuid))
+
+    # The record that this is about, and the workflow, if any, that waits for the outcome.
+    about_id: UUID | None = Field(default=None, index=True)
+    waiter: Owner | None = Field(default=None, sa_type=json(Owner))
+    # False for the alert about a failed delivery, which would otherwise breed more alerts.
+    alerts_ops: bool = True
+    resent_id: UUID | None = None
+
+    # Of the calls that may have taken effect.
+    first_call_at: datetime | None = None
+    last_call_at: datetime | None = None
+    # The vendor's ids for the uploaded files. A repeat must name the same ones to be seen as a repeat.
+    media_ids: list[str] = Field(default_factory=list, sa_type=json(list[str]))
+    failure: str | None = None
+
+    @property
+    def owner(self) -> Owner:
+        return Owner(f"delivery/{self.id}", self.id)

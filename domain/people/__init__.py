@@ -1,0 +1,1 @@
+"""Tenants, organisations, users, roles and data scope."""

@@ -1,0 +1,78 @@
+"""From a token, a link or a login to an actor."""
+
+import asyncio
+from datetime import UTC, datetime
+from functools import cache
+from typing import Literal
+from uuid import UUID
+
+from pwdlib import PasswordHash
+from sqlmodel import col, select
+from sqlmodel.ext.asyncio.session import AsyncSession
+
+from domain.core.actor import Actor
+from domain.core.errors import Invalid, Unauthenticated
+from domain.core.signing import Signer
+from domain.core.tables import Tenant
+from domain.people.rules import SESSION_LIFETIME, Scope, UserState
+from domain.people.tables import Organisation, User
+
+# A bearer token; a link for choosing a password; a guest's link for coming in.
+Purpose = Literal["bearer", "password", "entry"]
+
+_PASSWORDS = PasswordHash.recommended()
+
+
+def credential(signer: Signer, purpose: Purpose, user_id: UUID, credentials: int, expires_at: datetime | None) -> str:
+    return signer.sign(purpose, expires_at, sub=user_id, credentials=credentials)
+
+
+def session_token(signer: Signer, user: User) -> str:
+    return credential(signer, "bearer", user.id, user.credentials, datetime.now(UTC) + SESSION_LIFETIME)
+
+
+async def holder_of(session: AsyncSession, signer: Signer, purpose: Purpose, token: str) -> User:
+    """Read on every request, so that disabling an account or changing its roles takes effect at once."""
+    claims = signer.read(purpose, token)
+    user = await session.get(User, UUID(claims["sub"]))
+    expected = UserState.INVITED if purpose == "password" else UserState.ACTIVE
+    if user is None or user.state != expected or str(user.credentials) != claims["credentials"]:
+        raise Unauthenticated("登录或链接已失效")
+    return user
+
+
+async def actor_for(session: AsyncSession, user: User) -> Actor:
+    org_ids = None if user.scope is Scope.TENANT else frozenset({user.org_id})
+    if user.scope is Scope.ORG_TREE:
+        below = select(Organisation.id).where(
+            col(Organisation.tenant_id) == user.tenant_id, col(Organisation.path).contains([user.org_id])
+        )
+        org_ids = frozenset(await session.exec(below))
+    return Actor(
+        user.tenant_id, user.id, user.name, frozenset(user.roles), user.org_id, org_ids, user.scope is Scope.SELF
+    )
+
+
+async def user_with_login(session: AsyncSession, login: str, tenant_code: str | None) -> User | None:
+    tenants = select(Tenant.id).limit(2)
+    found = (await session.exec(tenants.where(col(Tenant.code) == tenant_code) if tenant_code else tenants)).all()
+    if len(found) > 1:
+        raise Invalid.field("tenant", "请填写单位代码")
+    query = select(User).where(col(User.tenant_id).in_(found), col(User.login) == login)
+    return (await session.exec(query.where(col(User.state) == UserState.ACTIVE))).first()
+
+
+async def hash_password(password: str) -> str:
+    return await asyncio.to_thread(_PASSWORDS.hash, password)
+
+
+async def password_matches(user: User | None, password: str) -> bool:
+    """Takes as long for an unknown login as for a known one."""
+    stored = user.password_hash if user else None
+    matches = await asyncio.to_thread(lambda: _PASSWORDS.verify(password, stored or _decoy_hash()))
+    return matches and stored is not None
+
+
+@cache
+def _decoy_hash() -> str:
+    return _PASSWORDS.hash("")

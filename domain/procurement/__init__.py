@@ -1,0 +1,1 @@
+"""Procurement contracts: from a scan to an M5 order."""

@@ -1,0 +1,1 @@
+"""Customer statements: the ledger, strategies, cycles and frozen statements."""

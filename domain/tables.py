@@ -1,0 +1,17 @@
+"""Every table, for migrations and for `resume`."""
+
+from sqlmodel import SQLModel
+
+import domain.files.tables
+import domain.people.tables
+import domain.tasks.tables  # noqa: F401
+from domain.care import tables as care
+from domain.core.records import Case
+from domain.notifications.tables import Delivery
+from domain.procurement import tables as procurement
+from domain.statements import tables as statements
+
+metadata = SQLModel.metadata
+
+# The tables whose rows have workflows of their own.
+CASES: tuple[type[Case], ...] = (Delivery, *care.CASES, *procurement.CASES, *statements.CASES)

@@ -1,0 +1,1 @@
+"""One inbox for every line: work that waits for a person."""

@@ -1,0 +1,118 @@
+"""What a workflow does with a task: open it, chase it, withdraw it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from uuid import UUID
+
+from sqlalchemy import func
+from sqlmodel import col, select
+
+from domain.core.actor import Role
+from domain.core.errors import Conflict
+from domain.core.records import Case
+from domain.core.transaction import Tx
+from domain.core.working_time import after_working
+from domain.notifications.actions import notify
+from domain.notifications.rules import Message
+from domain.people.routing import escalation_contacts, route
+from domain.people.tables import User
+from domain.tasks.queries import colleagues, waiting_in
+from domain.tasks.rules import WAITING, Form
+from domain.tasks.tables import Task
+
+
+@dataclass(frozen=True)
+class Request:
+    kind: str
+    role: Role
+    title: str
+    reason: str
+    form: Form
+    urgent: bool = False
+
+
+async def open_task(tx: Tx, case: Case, request: Request) -> Task:
+    """Ask a role for something. The caller holds the case's lock, and its workflow reads the task next."""
+    timing = (await tx.site()).tasks
+    routed = await route(tx, request.role, case.org_id)
+    earlier = (await tx.session.exec(select(func.count()).where(col(Task.case_id) == case.id))).one()
+    task = Task(
+        org_id=case.org_id,
+        case_id=case.id,
+        workflow_id=case.owner.workflow_id,
+        ordinal=earlier + 1,
+        routed_role=routed.role,
+        remind_at=await _due(tx, timing.remind_minutes, request.urgent),
+        escalate_at=await _due(tx, timing.escalate_minutes, request.urgent),
+        **vars(request),
+    )
+    await tx.system.create(task, note=request.title)
+    await notify(tx, routed.people, message_about(task, "待办"), task)
+    return task
+
+
+async def withdraw_tasks(tx: Tx, case: Case, note: str, kind: str | None = None) -> None:
+    """Cancel a case's open tasks, when what they ask for has been overtaken. The caller holds the case's lock."""
+    for task in await waiting_in(tx, case.id):
+        if kind in (None, task.kind):
+            async with tx.system.act(Task, task.id, "cancel", note):
+                pass
+
+
+async def chase(tx: Tx, case_id: UUID) -> None:
+    """Remind or escalate each of a case's tasks whose stored time has passed. Refused if there is none."""
+    chased = False
+    for found in await waiting_in(tx, case_id):
+        task = await tx.lock(Task, found.id)
+        if task.state in WAITING and task.due_at <= tx.now:
+            await (_escalate if task.escalate_at <= tx.now else _remind)(tx, task)
+            chased = True
+    if not chased:
+        raise Conflict("没有到期的待办")
+
+
+def message_about(task: Task, heading: str) -> Message:
+    return Message(
+        reference=f"{task.case_id}/task/{task.ordinal}/{task.version}",
+        title=f"【{heading}】{task.title}",
+        body=task.reason,
+        path=f"/h5/tasks/{task.id}",
+    )
+
+
+async def _remind(tx: Tx, task: Task) -> None:
+    await _release_if_abandoned(tx, task)
+    async with tx.act(Task, task.id, "remind"):
+        task.remind_at = None
+        await notify(tx, await _reroute(tx, task), message_about(task, "催办"), task)
+
+
+async def _escalate(tx: Tx, task: Task) -> None:
+    await _release_if_abandoned(tx, task)
+    contacts = await escalation_contacts(tx, task.role, task.org_id)
+    async with tx.act(Task, task.id, "escalate", "已通知" + "、".join(contact.name for contact in contacts)):
+        task.remind_at = None
+        # A task that nobody answers escalates again and again, so it is never without a deadline.
+        task.escalate_at = await _due(tx, (await tx.site()).tasks.escalate_minutes, task.urgent)
+        task.escalated_to = [contact.id for contact in contacts]
+        await notify(tx, [*contacts, *await _reroute(tx, task)], message_about(task, "超时升级"), task)
+
+
+async def _release_if_abandoned(tx: Tx, task: Task) -> None:
+    if task.assignee_id and task.assignee_id not in {person.id for person in await colleagues(tx, task)}:
+        async with tx.act(Task, task.id, "release", f"{task.assignee_name}已不再担任这个角色"):
+            task.assignee_id = task.assignee_name = None
+
+
+async def _reroute(tx: Tx, task: Task) -> Sequence[User]:
+    """Who should hear now: people may have come and gone since the task was opened."""
+    if task.assignee_id:
+        return [await tx.get(User, task.assignee_id)]
+    task.routed_role, people = await route(tx, task.role, task.org_id)
+    return people
+
+
+async def _due(tx: Tx, minutes: float, urgent: bool) -> datetime:
+    span = timedelta(minutes=minutes)
+    return tx.now + span if urgent else after_working(tx.now, span, (await tx.site()).calendar)

@@ -1,0 +1,114 @@
+"""A task's lifecycle, and the form that it puts to a person."""
+
+from collections.abc import Mapping
+from typing import Any, Literal
+from uuid import UUID
+
+from domain.core.actor import STAFF, SYSTEM
+from domain.core.errors import Forbidden, Invalid
+from domain.core.lifecycle import NEW, STAY, Lifecycle, Move
+from domain.core.values import Input, Labelled, Note, Shape
+
+
+class TaskState(Labelled):
+    OPEN = "OPEN", "待处理", "waiting"
+    CLAIMED = "CLAIMED", "处理中", "active"
+    DONE = "DONE", "已处理", "good"
+    CANCELLED = "CANCELLED", "已撤销"
+
+
+WAITING = (TaskState.OPEN, TaskState.CLAIMED)
+
+# The table lets any member of staff try: which of them may act depends on the task's own role, which is a guard.
+TASK = Lifecycle(
+    "task",
+    "待办",
+    [
+        Move("create", "发起", NEW, TaskState.OPEN, SYSTEM),
+        Move("claim", "认领", (TaskState.OPEN,), TaskState.CLAIMED, STAFF),
+        Move("release", "退回", (TaskState.CLAIMED,), TaskState.OPEN, STAFF | SYSTEM),
+        Move("reassign", "转交", WAITING, TaskState.CLAIMED, STAFF),
+        Move("submit", "提交", WAITING, TaskState.DONE, STAFF, wakes="task_submitted"),
+        Move("remind", "催办", WAITING, STAY, SYSTEM),
+        Move("escalate", "升级", WAITING, STAY, SYSTEM),
+        Move("cancel", "撤销", WAITING, TaskState.CANCELLED, SYSTEM, wakes="task_cancelled"),
+    ],
+    final=(TaskState.DONE, TaskState.CANCELLED),
+)
+
+
+class Fact(Shape):
+    label: str
+    value: str
+
+
+class Option(Shape):
+    value: str
+    label: str
+
+
+class Picture(Shape):
+    file_id: UUID
+    page: int = 1
+
+
+class Column(Shape):
+    name: str
+    label: str
+    kind: Literal["text", "number"] = "text"
+
+
+class FormField(Shape):
+    name: str
+    label: str
+    kind: Literal["text", "number", "date", "choice", "lines"] = "text"
+    value: str | list[dict[str, str | None]] | None = None
+    # Why a person must look at this field. A field with none is there in case it needs correcting too.
+    doubts: list[str] = []
+    options: list[Option] = []
+    columns: list[Column] = []
+    # For lines: the cells in doubt, such as "3.quantity".
+    doubtful_cells: list[str] = []
+
+
+class Choice(Shape):
+    """One of the buttons under a task."""
+
+    action: str
+    label: str
+    # What happens next, shown as the receipt.
+    outcome: str
+    takes_fields: bool = False
+    needs_note: bool = False
+    warning: str | None = None
+
+
+class Form(Shape):
+    facts: list[Fact] = []
+    pictures: list[Picture] = []
+    fields: list[FormField] = []
+    choices: list[Choice]
+
+
+class Submission(Input):
+    action: str
+    submit_token: UUID
+    fields: dict[str, Any] = {}
+    note: Note | None = None
+
+
+def choice_for(form: Form, submission: Submission) -> Choice:
+    """The button that was pressed, once it is clear that the submission stays within the form."""
+    choice = next((choice for choice in form.choices if choice.action == submission.action), None)
+    if choice is None:
+        raise Invalid.field("action", "这条待办不支持这个操作")
+    if not {field.name for field in form.fields}.issuperset(submission.fields):
+        raise Forbidden("提交的内容含有这条待办不允许修改的字段")
+    if choice.needs_note and not submission.note:
+        raise Invalid.field("note", "请填写原因")
+    return choice
+
+
+def values_of(form: Form, given: Mapping[str, Any]) -> dict[str, Any]:
+    """Every field's value: what the person gave, or else what the form showed them."""
+    return {field.name: given.get(field.name, field.value) for field in form.fields}
