@@ -2,7 +2,7 @@
 
 import typer
 
-from cli import models
+from cli import models, operate
 from cli.doctor import doctor
 from cli.errors import ExplainingGroup
 from cli.ocr import ocr
@@ -23,6 +23,10 @@ app.command()(serve)
 app.command()(ocr)
 app.add_typer(models.app, name="models")
 app.command()(doctor)
+app.command()(operate.token)
+app.command()(operate.setup_link)
+app.command()(operate.reset_password)
+app.command()(operate.resume)
 
 if __name__ == "__main__":
     app()

@@ -1,0 +1,76 @@
+"""Makes a tenant's Temporal Schedules match what PostgreSQL says they should be."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+from datetime import timedelta
+
+from temporalio import activity
+from temporalio.client import (
+    Schedule,
+    ScheduleActionStartWorkflow,
+    ScheduleAlreadyRunningError,
+    ScheduleCalendarSpec,
+    ScheduleOverlapPolicy,
+    SchedulePolicy,
+    ScheduleRange,
+    ScheduleSpec,
+    ScheduleState,
+    ScheduleUpdate,
+)
+
+from activities.services import Activities
+from domain.core.idempotency import forget_expired_keys
+from domain.core.transaction import Tx
+from domain.core.workflows import Ref, Timetable
+from domain.statements.timetables import timetables as statement_timetables
+from gateways.temporal import TASK_QUEUE
+
+
+async def _housekeeping(tx: Tx) -> Sequence[Timetable]:
+    tenant_id = tx.actor.tenant_id
+    return [Timetable(name="housekeeping", workflow_type="Housekeeping", record_id=tenant_id, hour=3, minute=20)]
+
+
+# A timetable that is switched off is still listed, as paused, so its Schedule keeps its history.
+TIMETABLES: tuple[Callable[[Tx], Awaitable[Sequence[Timetable]]], ...] = (_housekeeping, statement_timetables)
+
+
+class ScheduleActivities(Activities):
+    @activity.defn
+    async def match_schedules_to_settings(self, ref: Ref) -> None:
+        async with self.begin(ref, snapshot=True) as tx:
+            timezone = (await tx.site()).calendar.timezone
+            timetables = [timetable for source in TIMETABLES for timetable in await source(tx)]
+        for timetable in timetables:
+            await _put(timetable.schedule_id, _schedule(ref, timetable, timezone))
+
+    @activity.defn
+    async def forget_expired_idempotency_keys(self, ref: Ref) -> int:
+        async with self.begin(ref) as tx:
+            return await forget_expired_keys(tx)
+
+
+async def _put(schedule_id: str, schedule: Schedule) -> None:
+    with suppress(ScheduleAlreadyRunningError):
+        await activity.client().create_schedule(schedule_id, schedule)
+        return
+    await activity.client().get_schedule_handle(schedule_id).update(lambda _: ScheduleUpdate(schedule))
+
+
+def _schedule(ref: Ref, timetable: Timetable, timezone: str) -> Schedule:
+    days = [ScheduleRange(day) for day in timetable.days_of_month or ()] or [ScheduleRange(1, 31)]
+    when = ScheduleCalendarSpec(
+        minute=[ScheduleRange(timetable.minute)], hour=[ScheduleRange(timetable.hour)], day_of_month=days
+    )
+    return Schedule(
+        action=ScheduleActionStartWorkflow(
+            timetable.workflow_type,
+            Ref(tenant_id=ref.tenant_id, record_id=timetable.record_id),
+            id=timetable.schedule_id,
+            task_queue=TASK_QUEUE,
+        ),
+        spec=ScheduleSpec(calendars=[when], time_zone_name=timezone),
+        # Temporal's default skips a run that overlaps another, and one skipped is one lost.
+        policy=SchedulePolicy(overlap=ScheduleOverlapPolicy.BUFFER_ALL, catchup_window=timedelta(days=365)),
+        state=ScheduleState(paused=timetable.paused),
+    )

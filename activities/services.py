@@ -1,0 +1,83 @@
+"""The one place where the database and the gateways are built."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AbstractAsyncContextManager, aclosing, asynccontextmanager
+from dataclasses import dataclass
+from uuid import UUID
+
+import httpx
+from redis.asyncio import Redis
+from redis.asyncio.retry import Retry
+from redis.backoff import NoBackoff
+
+from config.settings import Settings, required
+from domain.core.actor import Actor, Origin
+from domain.core.database import Database
+from domain.core.signing import Signer
+from domain.core.transaction import Tx
+from domain.core.workflows import Progress, Ref
+from domain.tasks.queries import with_tasks
+from gateways.mqtt import Mqtt
+from gateways.ocr import Ocr
+from gateways.store import Store
+from gateways.wecom import WeCom
+
+
+@dataclass(frozen=True)
+class Services:
+    settings: Settings
+    database: Database
+    signer: Signer
+    store: Store
+    valkey: Redis
+    mqtt: Mqtt
+    wecom: WeCom
+    ocr: Ocr
+
+
+@asynccontextmanager
+async def open_services(settings: Settings) -> AsyncIterator[Services]:
+    """Nothing connects until it is used, so a process starts even while a server is down."""
+    database = Database(required(settings.database_url, "database_url").get_secret_value())
+    valkey = Redis.from_url(
+        required(settings.valkey_url, "valkey_url").get_secret_value(),
+        socket_timeout=1,
+        socket_connect_timeout=1,
+        retry=Retry(NoBackoff(), 1),
+    )
+    async with aclosing(database), aclosing(valkey), httpx.AsyncClient() as http:
+        yield Services(
+            settings=settings,
+            database=database,
+            signer=Signer(required(settings.secret_key, "secret_key").get_secret_value()),
+            store=Store(
+                required(settings.s3_url, "s3_url"),
+                required(settings.s3_access_key, "s3_access_key"),
+                required(settings.s3_secret_key, "s3_secret_key").get_secret_value(),
+                settings.s3_bucket,
+            ),
+            valkey=valkey,
+            mqtt=Mqtt(required(settings.mqtt_url, "mqtt_url").get_secret_value()),
+            wecom=WeCom(http, settings.wecom_url, valkey),
+            ocr=Ocr(http, required(settings.ocr_url, "ocr_url")),
+        )
+
+
+class Activities:
+    """The base of each subject's activities. They act as the system, within the tenant that the workflow names."""
+
+    def __init__(self, services: Services) -> None:
+        self.services = services
+
+    def begin(self, ref: Ref, *, snapshot: bool = False) -> AbstractAsyncContextManager[Tx]:
+        origin = Origin(ref.request_id) if ref.request_id else Origin()
+        return self.services.database.begin(Actor.system(ref.tenant_id), origin, snapshot=snapshot)
+
+    async def act(self, ref: Ref, action: Callable[[Tx, UUID], Awaitable[object]]) -> None:
+        """Run one action on the record. What it returns stays out of the workflow's history."""
+        async with self.begin(ref) as tx:
+            await action(tx, ref.record_id)
+
+    async def read(self, ref: Ref, progress: Callable[[Tx, UUID], Awaitable[Progress]]) -> Progress:
+        async with self.begin(ref, snapshot=True) as tx:
+            return await with_tasks(tx, ref.record_id, await progress(tx, ref.record_id))

@@ -1,0 +1,70 @@
+"""The console's sidebar and the phone's tabs. A place is shown to the roles that have something to do there."""
+
+from collections.abc import Mapping, Set
+from typing import Any, NamedTuple
+
+from domain.core.actor import ANYONE, STAFF, Actor, Role
+
+
+class Place(NamedTuple):
+    label: str
+    href: str
+    icon: str
+    roles: Set[Role]
+
+
+_ADMIN = {Role.ADMIN}
+_OVERSEERS = {Role.ADMIN, Role.OPS}
+
+CONSOLE = {
+    "": [
+        Place("待办", "/console/tasks", "inbox", STAFF),
+        Place("消息", "/console/messages", "bell", STAFF),
+    ],
+    "业务": [
+        Place("采购合同", "/console/jobs", "contract", {Role.PLANNER, Role.PURCHASING, Role.QUALITY, *_OVERSEERS}),
+        Place("对账单", "/console/statements", "statement", {Role.CLERK, *_ADMIN}),
+        Place("居家服务", "/console/care", "heart", {Role.DISPATCHER, Role.SUPERVISOR, *_ADMIN}),
+    ],
+    "运行": [
+        Place("消息投递", "/console/deliveries", "send", _OVERSEERS),
+        Place("值班表", "/console/rota", "calendar", STAFF),
+        Place("审计日志", "/console/audit", "history", _ADMIN),
+    ],
+    "管理": [
+        Place("用户", "/console/users", "users", _ADMIN),
+        Place("机构", "/console/organisations", "building", _ADMIN),
+        Place("角色", "/console/roles", "shield", _ADMIN),
+        Place("令牌", "/console/tokens", "key", _ADMIN),
+        Place("设置", "/console/settings", "settings", _ADMIN),
+    ],
+}
+
+PHONE = {
+    "": [
+        Place("工单", "/h5/visits", "clipboard", {Role.CARER}),
+        Place("服务", "/h5/family", "heart", {Role.FAMILY}),
+        Place("待办", "/h5/tasks", "inbox", STAFF),
+        Place("消息", "/h5/messages", "bell", ANYONE),
+        Place("我的", "/h5/me", "user", ANYONE),
+    ]
+}
+
+
+def places_for(actor: Actor, menu: Mapping[str, list[Place]]) -> dict[str, list[Place]]:
+    groups = {label: [place for place in places if actor.has(*place.roles)] for label, places in menu.items()}
+    return {label: places for label, places in groups.items() if places}
+
+
+def navigation(actor: Actor, path: str, counts: Mapping[str, int]) -> list[dict[str, Any]]:
+    """`counts` are by icon, which names a place in both menus."""
+    return [
+        {
+            "label": label,
+            "items": [
+                {**place._asdict(), "current": path.startswith(place.href), "count": counts.get(place.icon) or None}
+                for place in places
+            ],
+        }
+        for label, places in places_for(actor, PHONE if path.startswith("/h5") else CONSOLE).items()
+    ]

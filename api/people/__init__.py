@@ -1,0 +1,1 @@
+"""Signing in, accounts, organisations and settings."""

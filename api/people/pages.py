@@ -1,0 +1,3 @@
+from api.pages import page_router
+
+router = page_router()

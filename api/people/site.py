@@ -1,0 +1,143 @@
+"""How a site is organised: organisations, role routes, the duty rota, settings and the audit trail."""
+
+from datetime import datetime
+from typing import Annotated, Any
+from uuid import UUID
+
+from fastapi import APIRouter, Query, Response
+from fastapi.responses import PlainTextResponse
+from pydantic import Field
+
+from api.dependencies import Calling, Paged, Read, Words, Write
+from api.envelope import Envelope, Listing, Receipt, listing, ok
+from config.site import SiteSettings
+from domain.core.actor import Role
+from domain.core.errors import NotFound
+from domain.core.queries import audit_trail, page_of
+from domain.core.values import Input, Shape
+from domain.people import queries, structure, tenants
+from domain.people.tables import Organisation, RoleRoute
+
+router = APIRouter(tags=["site"])
+
+
+class OrganisationView(Shape):
+    id: UUID
+    name: str
+    path: list[UUID]
+
+
+class RoleRouteView(Shape):
+    role: Role
+    fallback_role: Role
+    escalation_user_ids: list[UUID]
+
+
+class ShiftView(Shape):
+    id: UUID
+    role: Role
+    user_id: UUID
+    starts_at: datetime
+    ends_at: datetime
+
+
+class SettingsChange(Input):
+    settings: SiteSettings = Field(default=SiteSettings(), description="What is left out keeps its value.")
+    wecom_secret: str | None = Field(default=None, max_length=200, description="Stored sealed, and never shown again.")
+
+
+class SettingsView(Shape):
+    name: str
+    code: str
+    settings: SiteSettings
+    has_wecom_secret: bool
+
+
+class AuditView(Shape):
+    at: datetime
+    actor_id: UUID
+    actor_name: str
+    ip: str | None
+    device: str | None
+    request_id: str
+    subject: str
+    record_id: UUID
+    action: str
+    from_state: str | None
+    to_state: str
+    note: str | None
+    before: dict[str, Any]
+    after: dict[str, Any]
+
+
+@router.get("/api/organisations")
+async def list_organisations(tx: Read, paging: Paged) -> Envelope[Listing[OrganisationView]]:
+    found = await page_of(tx, tx.select(Organisation), paging, "name", default="createdAt,asc")
+    return listing(found, OrganisationView.model_validate)
+
+
+@router.post("/api/organisations")
+async def add_organisation(body: structure.NewOrganisation, write: Write) -> Envelope[Receipt]:
+    return await write(Receipt, structure.add_organisation, body)
+
+
+@router.put("/api/organisations/{org_id}")
+async def rename_organisation(org_id: UUID, body: structure.OrganisationName, write: Write) -> Envelope[Receipt]:
+    return await write(Receipt, structure.rename_organisation, org_id, body.name)
+
+
+@router.get("/api/roles")
+async def list_role_routes(tx: Read) -> Envelope[list[RoleRouteView]]:
+    """A role that is not listed falls back and escalates to the administrators."""
+    return ok([RoleRouteView.model_validate(route) for route in await tx.all(tx.select(RoleRoute))])
+
+
+@router.put("/api/roles/{role}")
+async def set_role_route(role: Role, body: structure.Routing, write: Write) -> Envelope[Receipt]:
+    return await write(Receipt, structure.set_routing, role, body)
+
+
+@router.get("/api/duty-shifts")
+async def list_coming_shifts(tx: Read, paging: Paged) -> Envelope[Listing[ShiftView]]:
+    found = await page_of(tx, queries.coming_shifts(tx), paging, default="startsAt,asc")
+    return listing(found, ShiftView.model_validate)
+
+
+@router.post("/api/duty-shifts")
+async def add_shift(body: structure.NewShift, write: Write) -> Envelope[Receipt]:
+    return await write(Receipt, structure.add_shift, body)
+
+
+@router.delete("/api/duty-shifts/{shift_id}")
+async def remove_shift(shift_id: UUID, write: Write) -> Envelope[Receipt]:
+    return await write(Receipt, structure.remove_shift, shift_id)
+
+
+@router.get("/api/settings")
+async def get_settings(tx: Read) -> Envelope[SettingsView]:
+    tx.actor.require(Role.ADMIN)
+    tenant = await tx.tenant()
+    has_secret = tenants.WECOM_SECRET in tenant.secrets
+    return ok(SettingsView(name=tenant.name, code=tenant.code, settings=tenant.settings, has_wecom_secret=has_secret))
+
+
+@router.patch("/api/settings")
+async def change_settings(body: SettingsChange, write: Write) -> Envelope[Receipt]:
+    sealed = {tenants.WECOM_SECRET: write.services.signer.seal(body.wecom_secret)} if body.wecom_secret else {}
+    return await write(Receipt, tenants.change_settings, body.settings, sealed)
+
+
+@router.get("/api/audit")
+async def list_audit_entries(
+    tx: Read, paging: Paged, record_id: Annotated[UUID | None, Query(alias="recordId")] = None, words: Words = ""
+) -> Envelope[Listing[AuditView]]:
+    return listing(await audit_trail(tx, paging, record_id, words), AuditView.model_validate)
+
+
+@router.get("/{vendor}_verify_{serial}.txt", include_in_schema=False)
+async def domain_verification_file(vendor: str, serial: str, call: Calling) -> Response:
+    async with call.services.database.session() as session:
+        content = await tenants.verification_file(session, f"{vendor}_verify_{serial}.txt")
+    if content is None:
+        raise NotFound("没有这个校验文件")
+    return PlainTextResponse(content)

@@ -1,0 +1,22 @@
+"""Every router, a subject to a line."""
+
+from api import care, health, pages, procurement, statements
+from api.files import routes as files
+from api.notifications import pages as notification_pages
+from api.notifications import routes as notifications
+from api.people import auth, entry_pages, site
+from api.people import pages as people_pages
+from api.people import routes as people
+from api.tasks import pages as task_pages
+from api.tasks import routes as tasks
+
+ROUTERS = [
+    *(health.router, pages.router),
+    *(auth.router, people.router, site.router, entry_pages.router, people_pages.router),
+    *(tasks.router, task_pages.router),
+    files.router,
+    *(notifications.router, notification_pages.router),
+    *procurement.ROUTERS,
+    *statements.ROUTERS,
+    *care.ROUTERS,
+]

@@ -1,0 +1,28 @@
+"""The API process."""
+
+import uvicorn
+
+from api.app import create_app
+from config.settings import Settings, SettingsError
+
+
+def serve(settings: Settings) -> None:
+    if bool(settings.tls_certificate) != bool(settings.tls_key):
+        raise SettingsError("Set both LIUZHUAN_TLS_CERTIFICATE and LIUZHUAN_TLS_KEY, or neither.")
+    uvicorn.run(
+        create_app(settings),
+        host=settings.host,
+        port=settings.port,
+        ssl_certfile=settings.tls_certificate,
+        ssl_keyfile=settings.tls_key,
+        # Anyone can send X-Forwarded-For. It counts only when it comes from a proxy that the operator named.
+        proxy_headers=bool(settings.trusted_proxies),
+        forwarded_allow_ips=settings.trusted_proxies,
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        ws="none",
+        # Longer than clients and proxies keep an idle connection, so that it is they who close it.
+        timeout_keep_alive=75,
+        timeout_graceful_shutdown=3,
+    )

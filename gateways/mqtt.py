@@ -1,0 +1,35 @@
+"""Publishing to the MQTT broker."""
+
+import asyncio
+import ssl
+from datetime import timedelta
+from urllib.parse import unquote, urlsplit
+
+import aiomqtt
+
+from gateways.errors import GatewayError, OutcomeUnknown, Unavailable
+
+CALL_TIMEOUT = timedelta(seconds=10)
+
+
+class Mqtt:
+    def __init__(self, url: str) -> None:
+        self._address = urlsplit(url)
+
+    async def publish(self, topic: str, payload: bytes) -> None:
+        """At QoS 1: the broker has the message when this returns, and a subscriber may get it twice."""
+        secure = self._address.scheme == "mqtts"
+        client = aiomqtt.Client(
+            self._address.hostname or "",
+            self._address.port or (8883 if secure else 1883),
+            username=self._address.username and unquote(self._address.username),
+            password=self._address.password and unquote(self._address.password),
+            tls_context=ssl.create_default_context() if secure else None,
+        )
+        failure: GatewayError = Unavailable("MQTT_UNREACHABLE", "无法连接 MQTT 服务器")
+        try:
+            async with asyncio.timeout(CALL_TIMEOUT.total_seconds()), client:
+                failure = OutcomeUnknown("MQTT_NO_ANSWER", "MQTT 服务器没有确认收到")
+                await client.publish(topic, payload, qos=1)
+        except (aiomqtt.MqttError, TimeoutError):
+            raise failure from None

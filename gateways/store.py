@@ -1,0 +1,54 @@
+"""The file store, through the plain S3 API. The SDK is synchronous, so each call runs in a thread."""
+
+import asyncio
+import io
+from collections.abc import Callable
+from typing import TypeVar
+from urllib.parse import urlsplit
+
+import urllib3
+from minio import Minio
+from minio.error import MinioException, S3Error
+
+from gateways.errors import Unavailable
+
+T = TypeVar("T")
+
+
+class Store:
+    def __init__(self, url: str, access_key: str, secret_key: str, bucket: str) -> None:
+        address = urlsplit(url)
+        # The SDK's own default waits five minutes, five times over.
+        pool = urllib3.PoolManager(timeout=urllib3.Timeout(connect=3, read=30), retries=1, maxsize=16)
+        self._client = Minio(address.netloc, access_key, secret_key, secure=address.scheme == "https", http_client=pool)
+        self._bucket = bucket
+
+    async def has_bucket(self) -> bool:
+        return await _call(lambda: self._client.bucket_exists(self._bucket))
+
+    async def make_bucket(self) -> None:
+        await _call(lambda: self._client.make_bucket(self._bucket))
+
+    async def put(self, key: str, content: bytes, content_type: str) -> None:
+        await _call(lambda: self._client.put_object(self._bucket, key, io.BytesIO(content), len(content), content_type))
+
+    async def get(self, key: str) -> bytes | None:
+        return await _call(lambda: self._read(key))
+
+    def _read(self, key: str) -> bytes | None:
+        try:
+            with self._client.get_object(self._bucket, key) as response:
+                return response.read()
+        except S3Error as error:
+            if error.code == "NoSuchKey":
+                return None
+            raise
+
+
+async def _call(request: Callable[[], T]) -> T:
+    try:
+        return await asyncio.to_thread(request)
+    except S3Error as error:
+        raise Unavailable(f"S3_{error.code}", "文件存储拒绝了请求") from None
+    except (MinioException, urllib3.exceptions.HTTPError):
+        raise Unavailable("S3_UNREACHABLE", "无法连接文件存储") from None

@@ -1,0 +1,80 @@
+"""A tenant as its administrator sets it up, through the public API."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import httpx
+from temporalio.client import Client as Temporal
+from temporalio.service import RPCError, RPCStatusCode
+
+from sandbox.client import Client, eventually, secret_of
+from sandbox.control import SandboxControl
+
+AGENT_ID = 1000002
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """All that the demo may touch: HTTP, the intake folder and a Temporal client."""
+
+    http: httpx.AsyncClient
+    temporal: Temporal
+    intake_folder: Path
+    sandbox_url: str
+
+
+class Company:
+    def __init__(self, around: Surroundings, code: str, password: str, admin: Client) -> None:
+        self.around = around
+        self.code = code
+        self.password = password
+        self.admin = admin
+        self.anonymous = Client(around.http)
+        self.sandbox = SandboxControl(around.sandbox_url)
+        self.corp_id = f"ww-{code}"
+        self.wecom_secret = f"wecom-{password}"
+        self.intake_folder = around.intake_folder / code
+
+    @classmethod
+    async def found(cls, around: Surroundings, setup_link: str, name: str, code: str, password: str) -> "Company":
+        founding = {"tenantName": name, "tenantCode": code, "name": "管理员", "login": "admin", "password": password}
+        admin = await Client(around.http).signed_in("setup", {"token": secret_of(setup_link), **founding})
+        return cls(around, code, password, admin)
+
+    async def sign_in(self, login: str) -> Client:
+        return await self.anonymous.signed_in("login", {"tenant": self.code, "login": login, "password": self.password})
+
+    async def configure(self, **sections: dict[str, Any]) -> None:
+        await self.admin.patch("/api/settings", {"settings": sections})
+
+    async def connect_wecom(self, *members: str) -> None:
+        """Register an application, and these members, with the WeCom stand-in, and enter it in the settings."""
+        await self.sandbox.register_app(self.corp_id, AGENT_ID, self.wecom_secret, members)
+        wecom = {"corpId": self.corp_id, "agentId": AGENT_ID}
+        await self.admin.patch("/api/settings", {"settings": {"wecom": wecom}, "wecomSecret": self.wecom_secret})
+
+    async def hire(self, login: str, *roles: str, name: str | None = None, **profile: Any) -> Client:
+        invitation = {"login": login, "name": name or login, "roles": roles, **profile}
+        link = (await self.admin.post("/api/users", invitation))["link"]
+        return await self.anonymous.signed_in("password", {"token": secret_of(link), "password": self.password})
+
+    async def bot(self, name: str = "采购机器人") -> Client:
+        issued = await self.admin.post("/api/tokens", {"name": name, "kind": "BOT"})
+        return Client(self.around.http, issued["token"], issued["id"])
+
+    async def workflow_status(self, workflow_id: str) -> str | None:
+        """Such as `RUNNING`, as Temporal tells it. None if it has no such workflow."""
+        try:
+            described = await self.around.temporal.get_workflow_handle(workflow_id).describe()
+        except RPCError as error:
+            if error.status is not RPCStatusCode.NOT_FOUND:
+                raise
+            return None
+        return described.status.name if described.status else None
+
+    async def until_completed(self, workflow_id: str, seconds: float = 90) -> None:
+        async def completed() -> bool:
+            return await self.workflow_status(workflow_id) == "COMPLETED"
+
+        await eventually(completed, f"{workflow_id} to complete", seconds)

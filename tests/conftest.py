@@ -1,0 +1,90 @@
+"""One real stack for the whole run. Each test gets a tenant of its own, so tests cannot see each other."""
+
+import asyncio
+from contextlib import asynccontextmanager
+from uuid import uuid4
+
+import httpx
+import pytest
+from hypothesis import settings as hypothesis_settings
+
+from activities.services import open_services
+from cli.accounts import setup_link
+from cli.servers.stack import Stack
+from gateways import temporal
+from sandbox.company import Company, Surroundings
+from sandbox.control import SandboxControl
+from sandbox.server import Sandbox
+from tests.support import ocr_models
+from tests.support.stack import temporary_settings
+
+pytest_plugins = ["tests.support.browser"]
+
+hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis_settings.load_profile("seeded")
+
+# Tests search the logs and the histories for this.
+PASSWORD = "planted-Passw0rd"
+
+
+@pytest.fixture(scope="session")
+def stand_ins(tmp_path_factory):
+    with Sandbox(tmp_path_factory.mktemp("sandbox"), 0) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def control(stand_ins):
+    return SandboxControl(stand_ins.url)
+
+
+@pytest.fixture(scope="session")
+def stack(stand_ins):
+    shared = {"wecom_url": stand_ins.wecom_url, "intake_settle_seconds": 1, "ocr_models": ocr_models.unpack()}
+    env = {f"LIUZHUAN_{name.upper()}": str(value) for name, value in shared.items()}
+    with temporary_settings(**shared) as settings, Stack(settings, env=env) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+async def services(stack):
+    """The product's own database and gateways, for looking behind the API."""
+    async with open_services(stack.settings) as opened:
+        yield opened
+
+
+@pytest.fixture(scope="session")
+async def around(stack, stand_ins):
+    async with httpx.AsyncClient(base_url=stack.settings.base_url, timeout=60, trust_env=False) as http:
+        yield Surroundings(http, await temporal.connect(stack.settings), stack.settings.intake_folder, stand_ins.url)
+
+
+@pytest.fixture(scope="session")
+def new_company(around, services):
+    async def found():
+        company = await Company.found(around, await setup_link(services), "试验单位", f"t{uuid4().hex[:12]}", PASSWORD)
+        # MQTT adds a workflow to every message; the tests about it turn it back on.
+        await company.configure(calendar={"alwaysOpen": True}, notifications={"mqtt": False})
+        return company
+
+    return found
+
+
+@pytest.fixture
+async def company(new_company):
+    return await new_company()
+
+
+@pytest.fixture
+def down(stack):
+    """`async with down("worker"):` keeps processes stopped, or killed, for the length of a block."""
+
+    @asynccontextmanager
+    async def keep_down(*names, kill=False):
+        await asyncio.to_thread(stack.kill if kill else stack.stop, *names)
+        try:
+            yield
+        finally:
+            await asyncio.to_thread(stack.start, *names)
+
+    return keep_down

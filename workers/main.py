@@ -1,0 +1,72 @@
+"""The worker process: Temporal's worker, the outbox relay and the intake watcher."""
+
+import asyncio
+import signal
+from datetime import timedelta
+
+import structlog
+import uvloop
+from temporalio.client import Client
+from temporalio.worker import Worker
+from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner, SandboxRestrictions
+
+from activities.interceptor import SafeActivities
+from activities.services import Services, open_services
+from config.settings import Settings
+from domain.core.listener import Doorbell
+from domain.core.transaction import OUTBOX_CHANNEL
+from gateways import temporal
+from workers import registry
+from workers.relay import Relay
+
+log = structlog.get_logger()
+
+# Importing these afresh for each run would triple its cost. Workflows take only names and plain values from them.
+_PASSED_THROUGH = ("activities", "config", "domain", "gateways", "pydantic", "pydantic_core")
+
+
+def serve(settings: Settings) -> None:
+    uvloop.run(_serve(settings))
+
+
+def workflow_runner() -> SandboxedWorkflowRunner:
+    return SandboxedWorkflowRunner(SandboxRestrictions.default.with_passthrough_modules(*_PASSED_THROUGH))
+
+
+async def _serve(settings: Settings) -> None:
+    async with open_services(settings) as services:
+        working = asyncio.create_task(_work(services))
+        for stop in (signal.SIGINT, signal.SIGTERM):
+            asyncio.get_running_loop().add_signal_handler(stop, working.cancel)
+        await asyncio.wait([working])
+        if not working.cancelled():
+            working.result()
+
+
+async def _work(services: Services) -> None:
+    client = await _connect(services.settings)
+    worker = Worker(
+        client,
+        task_queue=temporal.TASK_QUEUE,
+        workflows=registry.WORKFLOWS,
+        activities=registry.activities(services),
+        interceptors=[SafeActivities()],
+        workflow_runner=workflow_runner(),
+        # How long a dead worker's workflows wait before another takes them.
+        sticky_queue_schedule_to_start_timeout=timedelta(seconds=2),
+        graceful_shutdown_timeout=timedelta(seconds=3),
+    )
+    doorbell = Doorbell(services.database, OUTBOX_CHANNEL)
+    async with worker, asyncio.TaskGroup() as loops:
+        loops.create_task(doorbell.listen())
+        loops.create_task(Relay(services.database, client).run(doorbell))
+        log.info("worker ready")
+
+
+async def _connect(settings: Settings) -> Client:
+    while True:
+        try:
+            return await temporal.connect(settings)
+        except RuntimeError:
+            log.warning("waiting for Temporal")
+            await asyncio.sleep(1)

@@ -1,0 +1,40 @@
+"""Every workflow and activity that the worker runs."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+from activities.care import CareActivities
+from activities.notifications import DeliveryActivities
+from activities.procurement import ProcurementActivities
+from activities.schedules import ScheduleActivities
+from activities.services import Activities, Services
+from activities.statements import StatementActivities
+from activities.tasks import TaskActivities
+from workflows import care, procurement, statements
+from workflows.notifications import Delivery
+from workflows.schedules import Housekeeping, ScheduleSync
+
+WORKFLOWS: list[type] = [
+    *(Delivery, Housekeeping, ScheduleSync),
+    *care.WORKFLOWS,
+    *procurement.WORKFLOWS,
+    *statements.WORKFLOWS,
+]
+
+ACTIVITIES: list[type[Activities]] = [
+    *(DeliveryActivities, ScheduleActivities, TaskActivities),
+    CareActivities,
+    ProcurementActivities,
+    StatementActivities,
+]
+
+
+def activities(services: Services) -> list[Callable[..., Any]]:
+    """A subject's public methods are its activities. The worker refuses to start if one lacks `@activity.defn`."""
+    return [
+        getattr(subject(services), name)
+        for subject in ACTIVITIES
+        for name, member in vars(subject).items()
+        if inspect.isfunction(member) and not name.startswith("_")
+    ]

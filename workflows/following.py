@@ -1,0 +1,159 @@
+"""The shared wake helper. A workflow built on it decides from the record alone, so any run can carry on any case."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+from datetime import datetime, timedelta
+from typing import Any, TypeVar
+
+from temporalio import workflow
+from temporalio.common import RawValue, RetryPolicy
+from temporalio.exceptions import ActivityError, ApplicationError
+
+from activities.interceptor import HEARTBEAT_SECONDS, OVERTAKEN
+from activities.tasks import TaskActivities
+from domain.core.workflows import Progress, Ref
+from gateways.temporal import BUSINESS_NUMBER, LINE, OWNER_ROLE, STATE
+
+T = TypeVar("T")
+Step = Callable[[Any, Ref], Awaitable[T]]
+
+LONGEST_STEP = timedelta(minutes=20)
+LONGEST_HISTORY = 2_000
+PATIENTLY = RetryPolicy(maximum_interval=timedelta(seconds=30))
+# About three minutes, after which ops hear. Then the workflow reads its record and tries again.
+FOR_A_WHILE = RetryPolicy(maximum_interval=timedelta(seconds=30), maximum_attempts=10)
+
+
+class Wakeable:
+    """A signal only wakes. Its name is for ops to read; it may come twice, late or out of order."""
+
+    def __init__(self) -> None:
+        self.woken = False
+        self.request_id: str | None = None
+
+    @workflow.signal(dynamic=True)
+    def wake(self, name: str, arguments: Sequence[RawValue]) -> None:
+        self.woken = True
+        # Ops can send a signal by hand, with anything or nothing in it.
+        with suppress(Exception):
+            self.request_id = workflow.payload_converter().from_payload(arguments[0].payload, Ref).request_id
+
+    def traced(self, ref: Ref) -> Ref:
+        return ref.model_copy(update={"request_id": self.request_id or ref.request_id})
+
+
+class Following(Wakeable):
+    """`while now := await self.follow(ref, read): match now.state: ...`, with a `step` or a `wait` for each state."""
+
+    ref: Ref
+    progress: Progress
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._setbacks = 0
+        self._reported: set[str] = set()
+        self._published: tuple[str | None, ...] = ()
+
+    async def follow(self, ref: Ref, read: Step[Progress]) -> Progress | None:
+        """Clear the wake flag, then read the record. None once nothing is owed and the flag is still clear."""
+        self.ref = ref
+        info = workflow.info()
+        while True:
+            self.woken = False
+            if info.is_continue_as_new_suggested() or info.get_current_history_length() > LONGEST_HISTORY:
+                workflow.continue_as_new(self.traced(ref))
+            self.progress = await self.ask(read)
+            self._publish()
+            if self.progress.tasks_due and self.progress.tasks_due <= workflow.now():
+                await self.step(TaskActivities.chase_overdue_tasks)
+            elif not self.progress.finished:
+                return self.progress
+            elif not self.woken:
+                return None
+
+    async def ask(self, read: Step[T]) -> T:
+        """A short read of the database."""
+        return await workflow.execute_local_activity_method(
+            read,
+            self.traced(self.ref),
+            start_to_close_timeout=timedelta(seconds=30),
+            retry_policy=PATIENTLY,
+            summary=_in_words(read),
+        )
+
+    async def step(self, step: Step[object]) -> None:
+        """Run an activity. If it is refused or keeps failing, pause: the caller then reads the record again."""
+        try:
+            await run(step, self.traced(self.ref), FOR_A_WHILE)
+        except ActivityError as error:
+            if workflow.cancellation_reason() is not None:
+                raise
+            overtaken = isinstance(error.cause, ApplicationError) and error.cause.type == OVERTAKEN
+            self._setbacks += 1
+            if not overtaken or self._setbacks > 5:
+                await self._report(step)
+            await self._sleep(timedelta(seconds=min(2 ** (self._setbacks - 1), 300)), "pause before reading again")
+        else:
+            self._setbacks = 0
+            self._reported.discard(step.__name__)
+
+    async def wait(self, for_what: str, overdue: Step[object] | None = None) -> None:
+        """Sleep until woken, until a task is to be chased, or until the record's stored deadline.
+
+        `overdue` runs only when a fresh read shows that the deadline has passed, and checks that itself too.
+        """
+        deadline = self.progress.deadline if overdue else None
+        if overdue and deadline and deadline <= workflow.now():
+            await self.step(overdue)
+            return
+        self._setbacks = 0
+        alarms: list[datetime] = [alarm for alarm in (deadline, self.progress.tasks_due) if alarm]
+        await self._sleep(min(alarms) - workflow.now() if alarms else None, f"waiting for {for_what}")
+
+    async def _sleep(self, span: timedelta | None, summary: str) -> None:
+        if self.woken:
+            return
+        workflow.set_current_details(summary)
+        with suppress(TimeoutError):
+            timeout = None if span is None else max(span, timedelta(milliseconds=50))
+            await workflow.wait_condition(lambda: self.woken, timeout=timeout, timeout_summary=summary)
+        workflow.set_current_details("")
+
+    async def _report(self, step: Step[object]) -> None:
+        if step.__name__ not in self._reported:
+            self._reported.add(step.__name__)
+            with suppress(ActivityError):
+                await workflow.execute_activity_method(
+                    TaskActivities.tell_ops_a_step_keeps_failing,
+                    args=[self.traced(self.ref), self.progress.number, step.__name__],
+                    start_to_close_timeout=timedelta(seconds=30),
+                    retry_policy=PATIENTLY,
+                    summary="tell ops that a step keeps failing",
+                )
+
+    def _publish(self) -> None:
+        now = self.progress
+        values = (now.line, f"{now.step}:{now.state}" if now.step else now.state, now.number, now.owner_role)
+        if values != self._published:
+            self._published = values
+            workflow.upsert_search_attributes(
+                [
+                    key.value_set(str(value)) if value else key.value_unset()
+                    for key, value in zip((LINE, STATE, BUSINESS_NUMBER, OWNER_ROLE), values, strict=True)
+                ]
+            )
+
+
+async def run(step: Step[T], ref: Ref, retries: RetryPolicy = PATIENTLY) -> T:
+    return await workflow.execute_activity_method(
+        step,
+        ref,
+        start_to_close_timeout=LONGEST_STEP,
+        heartbeat_timeout=timedelta(seconds=HEARTBEAT_SECONDS * 5),
+        retry_policy=retries,
+        summary=_in_words(step),
+    )
+
+
+def _in_words(step: Step[object]) -> str:
+    return step.__name__.replace("_", " ")
