@@ -5,7 +5,8 @@ from datetime import date
 from decimal import Decimal
 
 DATE = r"\d{4}[年./-]\d{1,2}[月./-]\d{1,2}日?"
-CAPITALS = r"[零壹贰叁肆伍陆柒捌玖拾佰仟万亿元圆角分]{2,}"
+# After any other word than these, a run of capitals is the tail of an amount with a misread character.
+CAPITALS = r"(?<![^\W币写计额价款为])[零壹贰叁肆伍陆柒捌玖拾佰仟万亿元圆角分]{2,}"
 
 _DIGITS = "零壹贰叁肆伍陆柒捌玖"
 _PLACES = {"拾": 10, "佰": 100, "仟": 1000}

@@ -1,6 +1,7 @@
 """Proofs for the table of goods and the total."""
 
 import re
+from dataclasses import replace
 from decimal import ROUND_HALF_UP, Decimal
 
 from ocr_service import values
@@ -12,6 +13,8 @@ from ocr_service.text import Span
 FEN = Decimal("0.01")
 # From this quantity on, a slip in a price's fourth decimal changes the amount.
 PINS_THE_PRICE = 100
+# With more doubtful names, strengths and units than this share, and more than two, the scan itself is poor.
+POOR_SCAN = 0.1
 TITLES = {"name": "品名", "spec": "规格", "unit": "单位", "quantity": "数量", "unit_price": "单价", "amount": "金额"}
 
 
@@ -35,6 +38,7 @@ def prove(first: Draft, second: Draft, pages: int) -> tuple[list[dict[str, Verdi
     for number, ((other, row), again) in enumerate(zip(pairs, second.table.rows, strict=True), 1):
         words = {name: _words(f"第 {number} 行的", name, other if row is again else row, again) for name in WORDS}
         rows.append(words | {name: _number(f"第 {number} 行的", name, other, row, adds_up) for name in FIGURES})
+    _distrust_a_poor_scan(rows)
     span = Span.join(cell for _, row in pairs for cell in row.values())
     return rows, Verdict(None, span, _table_doubt(second, pages, added, total)), total
 
@@ -63,6 +67,17 @@ def _words(where: str, name: str, once: Row, again: Row) -> Verdict:
     agree = re.sub("[×xX]", "*", one.text) == re.sub("[×xX]", "*", other.text)
     proved = agree or one.score < SURE <= other.score
     return Verdict(other.printed, other, None if proved else disagreement(title, one, other))
+
+
+def _distrust_a_poor_scan(rows: list[dict[str, Verdict]]) -> None:
+    """On a blurred page both models make the same mistakes, so their agreement proves nothing."""
+    doubts = [row[name].doubt for row in rows for name in WORDS if row[name].value]
+    if sum(doubt is not None for doubt in doubts) <= max(2, POOR_SCAN * len(doubts)):
+        return
+    for number, row in enumerate(rows, 1):
+        for name in WORDS:
+            blurred = f"扫描件不够清晰，请对照原件核对第 {number} 行的{TITLES[name]}，或重新扫描。"
+            row[name] = replace(row[name], doubt=row[name].doubt or blurred)
 
 
 def _number(where: str, name: str, other: Row, row: Row, adds_up: bool) -> Verdict:

@@ -97,6 +97,7 @@ def test_a_contract_that_adds_up_needs_no_review():
         ("利巴韦林颗粒|", "小计|||||700.00\f品名|规格|单位|数量|单价|金额\n利巴韦林颗粒|"),
         ("合计：捌佰贰拾叁元柒角伍分|||||¥823.75", "合计|||230||823.75"),
         ("|||||¥823.75", ""),
+        ("捌佰贰拾", "捌值贰拾"),
     ],
 )
 def test_other_ways_to_print_the_same_contract_give_the_same_values(old, new):
@@ -150,6 +151,11 @@ def test_what_has_no_proof_is_flagged_with_its_cause(old, new, fields, cause):
 )
 def test_two_readings_that_differ_are_flagged(old, new, field):
     assert set(doubts(read(again=changed(old, new)))) == {field}
+
+
+def test_where_many_readings_differ_those_that_agree_are_not_trusted_either():
+    reading = read(again=changed("|盒|", "|盘|").replace("0.2g", "0.3g"))
+    assert set(doubts(reading)) == {f"items[{row}].{name}" for row in (0, 1) for name in ("name", "spec", "unit")}
 
 
 def test_a_clear_second_reading_mends_an_unsure_name_and_a_figure_that_did_not_multiply():
