@@ -60,6 +60,7 @@ function showBesideField(form, { field, message }) {
   note.hidden = false;
   control.setAttribute("aria-invalid", "true");
   control.closest("details")?.setAttribute("open", "");
+  control.closest(".folded")?.classList.remove("folded");
   if (control.matches("fieldset")) control.tabIndex = -1;
   describe(control);
   return true;

@@ -35,7 +35,15 @@ function instant(wallTime) {
   return new Date(asUtc - offsetAt(asUtc - offsetAt(asUtc))).toISOString();
 }
 
-const CONVERTERS = { number, decimal, money: fen, json: JSON.parse, "datetime-local": instant };
+function json(text) {
+  try {
+    return JSON.parse(text);
+  } catch {
+    throw new Unreadable("不是有效的 JSON");
+  }
+}
+
+const CONVERTERS = { number, decimal, money: fen, json, "datetime-local": instant };
 
 function convert(control, raw) {
   const type = control.dataset.type ?? control.type;
@@ -81,7 +89,9 @@ function read(form, validate) {
       if (!("sameAs" in control.dataset)) entries.set(control.name, [control, value]);
     } catch (error) {
       if (!(error instanceof Unreadable)) throw error;
-      problems.set(control.name, { field: control.name, message: error.message });
+      // Unchecked, it goes as typed: the server refuses it only if this action needs it.
+      if (validate) problems.set(control.name, { field: control.name, message: error.message });
+      else entries.set(control.name, [control, control.value]);
     }
   }
   if (problems.size) throw refusal([...problems.values()]);

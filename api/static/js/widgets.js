@@ -78,6 +78,8 @@ on("click", "[data-add-line]", (button) => {
   line.querySelector("input:not([type=hidden]), select, textarea").focus();
 });
 
+on("click", "[data-unfold]", (button) => button.closest(".line").classList.remove("folded"));
+
 on("click", "[data-remove-line]", (button) => {
   const lines = button.closest("[data-lines]");
   button.closest(".line").remove();
