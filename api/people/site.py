@@ -6,7 +6,7 @@ from uuid import UUID
 
 from fastapi import APIRouter, Query, Response
 from fastapi.responses import PlainTextResponse
-from pydantic import Field
+from pydantic import Field, StringConstraints
 
 from api.dependencies import Calling, Paged, Read, Words, Write
 from api.envelope import Envelope, Listing, Receipt, listing, ok
@@ -14,7 +14,7 @@ from config.site import SiteSettings
 from domain.core.actor import Role
 from domain.core.errors import NotFound
 from domain.core.queries import audit_trail, page_of
-from domain.core.values import Input, Shape
+from domain.core.values import Input, Name, Shape
 from domain.people import queries, structure, tenants
 from domain.people.tables import Organisation, RoleRoute
 
@@ -42,8 +42,17 @@ class ShiftView(Shape):
 
 
 class SettingsChange(Input):
-    settings: SiteSettings = Field(default=SiteSettings(), description="What is left out keeps its value.")
-    wecom_secret: str | None = Field(default=None, max_length=200, description="Stored sealed, and never shown again.")
+    settings: tenants.SettingChanges = Field(
+        default={}, description="Shaped as when read. What is left out keeps its value; null restores the default."
+    )
+    wecom_secret: Annotated[str, StringConstraints(strip_whitespace=True, max_length=200)] | None = Field(
+        default=None, description="Stored sealed, and never shown again. Null keeps it; an empty string removes it."
+    )
+
+
+class VerificationFile(Input):
+    name: Name
+    content: str
 
 
 class SettingsView(Shape):
@@ -123,8 +132,21 @@ async def get_settings(tx: Read) -> Envelope[SettingsView]:
 
 @router.patch("/api/settings")
 async def change_settings(body: SettingsChange, write: Write) -> Envelope[Receipt]:
-    sealed = {tenants.WECOM_SECRET: write.services.signer.seal(body.wecom_secret)} if body.wecom_secret else {}
+    sealed: dict[str, str | None] = {}
+    if body.wecom_secret is not None:
+        sealed[tenants.WECOM_SECRET] = write.services.signer.seal(body.wecom_secret) if body.wecom_secret else None
     return await write(Receipt, tenants.change_settings, body.settings, sealed)
+
+
+@router.post("/api/settings/verification-files")
+async def add_verification_file(body: VerificationFile, write: Write) -> Envelope[Receipt]:
+    """Anyone can then read it at the root of the public address."""
+    return await write(Receipt, tenants.set_verification_file, body.name, body.content)
+
+
+@router.delete("/api/settings/verification-files/{name}")
+async def remove_verification_file(name: str, write: Write) -> Envelope[Receipt]:
+    return await write(Receipt, tenants.set_verification_file, name, None)
 
 
 @router.get("/api/audit")

@@ -8,13 +8,14 @@ from pydantic import AfterValidator, Field
 from sqlmodel import col
 
 from domain.core.actor import STAFF, Role
-from domain.core.errors import Conflict, Forbidden, Invalid, RuleBroken, Unauthenticated
+from domain.core.errors import Conflict, Invalid, RuleBroken, Unauthenticated
 from domain.core.tables import Tenant
 from domain.core.transaction import Tx
 from domain.core.values import Input, Name, Shape
 from domain.people.routing import active_staff
 from domain.people.rules import LINK_LIFETIME, Kind, Login, Phone, Scope, WeComMember
-from domain.people.tables import Organisation, User
+from domain.people.structure import placement
+from domain.people.tables import User
 
 
 def _staff_roles(roles: list[Role]) -> list[Role]:
@@ -57,7 +58,7 @@ class Grant(Shape):
 
 
 async def invite(tx: Tx, invitation: Invitation) -> Grant:
-    org_id = await _placement(tx, invitation.org_id, invitation.scope)
+    org_id = (await placement(tx, invitation.org_id, invitation.scope)).id
     user = User(kind=Kind.STAFF, org_id=org_id, **invitation.model_dump(exclude={"org_id"}))
     return link_grant(tx, await tx.create(user, "invite"))
 
@@ -65,7 +66,7 @@ async def invite(tx: Tx, invitation: Invitation) -> Grant:
 async def edit(tx: Tx, user_id: UUID, profile: Profile) -> User:
     await _lock_administration(tx, user_id, Kind.STAFF)
     async with tx.act(User, user_id, "edit") as user:
-        user.org_id = await _placement(tx, profile.org_id or user.org_id, profile.scope)
+        user.org_id = (await placement(tx, profile.org_id or user.org_id, profile.scope)).id
         user.sqlmodel_update(profile.model_dump(exclude={"org_id"}))
     await _keep_an_administrator(tx)
     return user
@@ -124,7 +125,7 @@ async def issue_token(tx: Tx, request: TokenRequest) -> User:
     if request.kind is Kind.API and not request.roles:
         raise Invalid.field("roles", "请至少选择一个角色")
     roles = [Role.BOT] if request.kind is Kind.BOT else request.roles
-    org_id = await _placement(tx, request.org_id, request.scope)
+    org_id = (await placement(tx, request.org_id, request.scope)).id
     return await tx.create(User(kind=request.kind, name=request.name, roles=roles, org_id=org_id, scope=request.scope))
 
 
@@ -138,21 +139,6 @@ def link_grant(tx: Tx, user: User) -> Grant:
     return Grant(id=user.id, status=user.state, credentials=user.credentials, expires_at=tx.now + LINK_LIFETIME)
 
 
-async def _placement(tx: Tx, org_id: UUID | None, scope: Scope) -> UUID:
-    """The organisation for an account, once it is clear that the account sees no more than the actor does."""
-    tx.actor.require(Role.ADMIN, Role.SYSTEM)
-    organisation = await tx.get(Organisation, org_id or tx.actor.org_id)
-    if scope is Scope.TENANT:
-        tx.actor.require_whole_tenant()
-    elif tx.actor.own_rows_only:
-        raise Forbidden("不能授予超出您自己的数据范围")
-    elif scope is Scope.ORG_TREE:
-        below = tx.system.select(Organisation).where(col(Organisation.path).contains([organisation.id]))
-        if not all(tx.actor.covers(lower.id) for lower in await tx.all(below)):
-            raise Forbidden("不能授予超出您自己的数据范围")
-    return organisation.id
-
-
 async def _lock_administration(tx: Tx, user_id: UUID, *kinds: Kind) -> None:
     """One change to accounts at a time, or two administrators could each disable the other."""
     await tx.system.lock(Tenant, tx.actor.tenant_id)
@@ -160,7 +146,7 @@ async def _lock_administration(tx: Tx, user_id: UUID, *kinds: Kind) -> None:
     if user.kind not in kinds:
         raise Conflict(f"{user.kind.label}不能这样操作")
     # Whoever can reset an account can become it.
-    await _placement(tx, user.org_id, user.scope)
+    await placement(tx, user.org_id, user.scope)
 
 
 async def _keep_an_administrator(tx: Tx) -> None:

@@ -3,7 +3,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, StringConstraints
 
-from domain.core.actor import ANYONE, SYSTEM, Role
+from domain.core.actor import ANYONE, STAFF, SYSTEM, Role
 from domain.core.lifecycle import NEW, STAY, Lifecycle, Move, Standing, register
 from domain.core.values import Labelled
 
@@ -21,6 +21,8 @@ class Kind(Labelled):
 
 
 class Scope(Labelled):
+    """From the widest to the narrowest."""
+
     TENANT = "TENANT", "全单位"
     ORG_TREE = "ORG_TREE", "本机构及下级"
     ORG = "ORG", "本机构"
@@ -33,6 +35,7 @@ class UserState(Labelled):
     DISABLED = "DISABLED", "已停用"
 
 
+STAFF_ROLES = {role: role.label for role in Role if role in STAFF}
 ADMINS = SYSTEM | {Role.ADMIN}
 _ENABLED = (UserState.INVITED, UserState.ACTIVE)
 

@@ -7,10 +7,11 @@ from pydantic import Field
 from sqlmodel import col
 
 from domain.core.actor import STAFF, Role
-from domain.core.errors import Invalid
+from domain.core.errors import Forbidden, Invalid
 from domain.core.transaction import Tx
 from domain.core.values import Input, Name
 from domain.people.routing import active_staff, route_of
+from domain.people.rules import Scope
 from domain.people.tables import DutyShift, Organisation, RoleRoute, User
 
 
@@ -34,9 +35,26 @@ class NewShift(Input):
     ends_at: datetime
 
 
+async def grantable_scopes(tx: Tx) -> list[Scope]:
+    """Scopes are compared by kind, not by what they cover today: a tree takes in organisations added later."""
+    tx.actor.require(Role.ADMIN, Role.SYSTEM)
+    widest_first = list(Scope)
+    if tx.actor.org_ids is None:
+        return widest_first
+    own = (await tx.get(User, tx.actor.id)).scope
+    # Someone else's own rows are beyond those who see only theirs.
+    return [] if own is Scope.SELF else widest_first[widest_first.index(own) :]
+
+
+async def placement(tx: Tx, org_id: UUID | None, scope: Scope) -> Organisation:
+    """An organisation, once it is clear that this scope from there sees no more than the actor does."""
+    if scope not in await grantable_scopes(tx):
+        raise Forbidden("这超出了您自己的数据范围")
+    return await tx.get(Organisation, org_id or tx.actor.org_id)
+
+
 async def add_organisation(tx: Tx, new: NewOrganisation) -> Organisation:
-    tx.actor.require(Role.ADMIN)
-    parent = await tx.get(Organisation, new.parent_id or tx.actor.org_id)
+    parent = await placement(tx, new.parent_id, Scope.ORG_TREE)
     own_id = uuid4()
     return await tx.system.create(Organisation(id=own_id, org_id=own_id, name=new.name, path=[*parent.path, own_id]))
 
@@ -71,6 +89,8 @@ async def add_shift(tx: Tx, shift: NewShift) -> DutyShift:
     starts_at, ends_at = await tx.moment(shift.starts_at), await tx.moment(shift.ends_at)
     if ends_at <= starts_at:
         raise Invalid.field("endsAt", "结束时间须晚于开始时间")
+    if ends_at <= tx.now:
+        raise Invalid.field("endsAt", "结束时间已经过去了")
     return await tx.create(
         DutyShift(org_id=user.org_id, role=shift.role, user_id=user.id, starts_at=starts_at, ends_at=ends_at)
     )

@@ -1,24 +1,31 @@
 """Founding a tenant, and its settings."""
 
+from collections.abc import Mapping
+from contextlib import AbstractAsyncContextManager
 from datetime import UTC, datetime
 from typing import Any
 from uuid import UUID, uuid4
 
+from pydantic.alias_generators import to_camel
 from sqlalchemy import func
 from sqlmodel import col, select
 from sqlmodel.ext.asyncio.session import AsyncSession
 
 from config.site import SiteSettings
 from domain.core.actor import Role
-from domain.core.errors import Unauthenticated
+from domain.core.errors import NotFound, Unauthenticated
 from domain.core.signing import Signer
 from domain.core.tables import Tenant
 from domain.core.transaction import Tx
+from domain.core.validation import parse
 from domain.core.values import Input, Name, Shape
 from domain.people.rules import LINK_LIFETIME, Kind, Login, Password, Scope, TenantCode
 from domain.people.tables import Organisation, User
 
 WECOM_SECRET = "wecom"
+
+# By section, then by setting.
+SettingChanges = dict[str, dict[str, Any]]
 
 
 class Founding(Input):
@@ -74,19 +81,46 @@ async def all_tenants(session: AsyncSession) -> list[Tenant]:
     return list(await session.exec(select(Tenant).order_by(col(Tenant.created_at))))
 
 
-async def change_settings(tx: Tx, changes: SiteSettings, sealed_secrets: dict[str, str]) -> Tenant:
-    """Apply the settings that the caller gave, and keep the rest."""
-    tx.actor.require_whole_tenant()
-    async with tx.act(Tenant, tx.actor.tenant_id, "edit") as tenant:
-        merged: dict[str, Any] = tenant.settings.model_dump()
-        for section, values in changes.model_dump(exclude_unset=True).items():
-            merged[section] |= values
-        tenant.settings = SiteSettings.model_validate(merged)
-        tenant.secrets = tenant.secrets | sealed_secrets
+async def change_settings(tx: Tx, changes: SettingChanges, sealed_secrets: Mapping[str, str | None]) -> Tenant:
+    """Apply what the caller gave, and keep the rest. None restores a setting's default, and forgets a secret."""
+    async with _editing(tx) as tenant:
+        tenant.settings = _changed(tenant.settings, changes)
+        tenant.secrets = {name: sealed for name, sealed in {**tenant.secrets, **sealed_secrets}.items() if sealed}
     return tenant
+
+
+async def set_verification_file(tx: Tx, name: str, content: str | None) -> Tenant:
+    """Add or replace one file, or with no content remove it."""
+    async with _editing(tx) as tenant:
+        files = dict(tenant.settings.domains.verification_files)
+        if content is not None:
+            files[name] = content
+        elif files.pop(name, None) is None:
+            raise NotFound("没有这个校验文件")
+        tenant.settings = _changed(tenant.settings, {"domains": {"verificationFiles": files}})
+    return tenant
+
+
+def has_wecom(tenant: Tenant) -> bool:
+    return bool(tenant.settings.wecom.corp_id and tenant.settings.wecom.agent_id and WECOM_SECRET in tenant.secrets)
 
 
 async def verification_file(session: AsyncSession, name: str) -> str | None:
     """Tenants share the public address, so it answers for them all."""
     files = (tenant.settings.domains.verification_files for tenant in await all_tenants(session))
     return next((contents[name] for contents in files if name in contents), None)
+
+
+def _editing(tx: Tx) -> AbstractAsyncContextManager[Tenant]:
+    tx.actor.require(Role.ADMIN, Role.SYSTEM)
+    tx.actor.require_whole_tenant()
+    return tx.act(Tenant, tx.actor.tenant_id, "edit")
+
+
+def _changed(settings: SiteSettings, changes: SettingChanges) -> SiteSettings:
+    """Checked only once merged: a rule between two settings must see the stored one, not its default."""
+    merged = settings.model_dump(by_alias=True)
+    for section, values in changes.items():
+        given = merged.get(to_camel(section), {}) | {to_camel(name): value for name, value in values.items()}
+        merged[to_camel(section)] = {name: value for name, value in given.items() if value is not None}
+    return parse(SiteSettings, merged, "settings")

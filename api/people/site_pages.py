@@ -1,0 +1,104 @@
+"""Console pages about how a site is organised."""
+
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Any, NamedTuple
+from uuid import UUID
+
+from fastapi import Query, Response
+from sqlmodel import col
+
+from api.dependencies import Paged, Read, Words
+from api.pages import Render, page_router
+from api.people.settings_form import SECTION_TITLES, settings_in
+from domain.core.actor import STAFF, Role
+from domain.core.errors import NotFound
+from domain.core.queries import audit_trail, page_of
+from domain.core.tables import AuditEntry
+from domain.people import queries, routing, structure, tenants
+from domain.people.rules import STAFF_ROLES, Scope
+from domain.people.tables import RoleRoute, User
+
+router = page_router("/console")
+
+
+class Change(NamedTuple):
+    name: str
+    before: object
+    after: object
+
+
+@router.get("/organisations")
+async def organisations(render: Render, tx: Read) -> Response:
+    may_add = Scope.ORG_TREE in await structure.grantable_scopes(tx)
+    tree, people = await queries.organisation_tree(tx), await tx.all(queries.colleagues_in_scope(tx))
+    return await render("people/organisations.html", tree=tree, people=people, may_add=may_add)
+
+
+@router.get("/roles")
+async def roles(render: Render, tx: Read) -> Response:
+    tx.actor.require(Role.ADMIN)
+    routes = {role: RoleRoute(role=role) for role in STAFF_ROLES}
+    routes |= {route.role: route for route in await tx.all(tx.system.select(RoleRoute))}
+    return await render("people/roles.html", routes=routes, people=await tx.all(routing.active_staff(tx)))
+
+
+@router.get("/rota")
+async def rota(render: Render, tx: Read, paging: Paged) -> Response:
+    tx.actor.require(*STAFF)
+    page = await page_of(tx, queries.coming_shifts(tx), paging, default="startsAt,asc")
+    on_rota = await tx.all(tx.system.select(User).where(col(User.id).in_([shift.user_id for shift in page.items])))
+    return await render(
+        "people/rota.html",
+        page=page,
+        on_rota={user.id: user for user in on_rota},
+        people=await tx.all(queries.colleagues_in_scope(tx)),
+        staff_roles=STAFF_ROLES,
+    )
+
+
+@router.get("/settings")
+async def settings(render: Render, tx: Read, section: str = "") -> Response:
+    tx.actor.require(Role.ADMIN)
+    if section and section not in SECTION_TITLES:
+        raise NotFound("没有这组设置")
+    tenant, installation = await tx.tenant(), render.services.settings
+    return await render(
+        "people/settings.html",
+        tenant=tenant,
+        section=section,
+        titles=SECTION_TITLES,
+        settings=settings_in(tenant.settings, section) if section else [],
+        has_secret=tenants.WECOM_SECRET in tenant.secrets,
+        has_wecom=tenants.has_wecom(tenant),
+        base_url=installation.base_url,
+        intake_folder=installation.intake_folder / tenant.code,
+    )
+
+
+@router.get("/audit")
+async def audit(
+    render: Render,
+    tx: Read,
+    paging: Paged,
+    words: Words = "",
+    record_id: Annotated[UUID | None, Query(alias="recordId")] = None,
+) -> Response:
+    return await render("people/audit.html", page=await audit_trail(tx, paging, record_id, words), changes_in=_changes)
+
+
+def _changes(entry: AuditEntry) -> list[Change]:
+    # A hidden value reads the same on both sides, but the entry names it only because it changed.
+    return [
+        change
+        for name, after in entry.after.items()
+        for change in list(_differences(name, entry.before.get(name), after)) or [Change(name, after, after)]
+    ]
+
+
+def _differences(name: str, before: Any, after: Any) -> Iterator[Change]:
+    """Of a nested value such as the settings, only the parts that changed."""
+    if isinstance(before, Mapping) and isinstance(after, Mapping):
+        for part in {**before, **after}:
+            yield from _differences(f"{name}.{part}", before.get(part), after.get(part))
+    elif before != after:
+        yield Change(name, before, after)
