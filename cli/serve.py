@@ -7,7 +7,9 @@ from typing import Annotated
 import typer
 
 from cli.options import HomeOption
-from config.settings import load_settings
+from config.settings import load_settings, required
+
+_NEEDED = ("secret_key", "database_url", "temporal_address", "s3_url", "s3_access_key", "s3_secret_key", "valkey_url")
 
 
 class Part(StrEnum):
@@ -21,6 +23,10 @@ def serve(part: Annotated[Part, typer.Argument(help="The process to run.")], hom
     from config.logs import configure_logs
 
     settings = load_settings(home)
+    if part is not Part.OCR:
+        # Raised inside the web server's start-up, this would be logged as a crash.
+        for name in _NEEDED:
+            required(getattr(settings, name), name)
     configure_logs(settings.log_level)
     match part:
         case Part.API:
