@@ -101,7 +101,15 @@ class Procurement(Section):
 
 class Care(Section):
     check_in_metres: int = Field(default=200, ge=10, le=5000, title="签到范围（米）")
+    assign_lead_minutes: Minutes = Field(default=120, title="开始前多少分钟仍未派单则提醒调度员")
     accept_minutes: Minutes = Field(default=30, title="多少分钟未接单则提醒调度员")
+    late_minutes: Minutes = Field(default=15, title="迟到多少分钟则提醒调度员")
+    overrun_minutes: Minutes = Field(default=60, title="计划结束后多少分钟未签退则提醒调度员")
+    grace_minutes: Minutes = Field(
+        default=15, title="宽限时间（分钟）", description="调度员选择继续等待，或时限一开始就已过去时，再等这么久"
+    )
+    family_remind_minutes: Minutes = Field(default=24 * 60, title="多少分钟未验收则提醒家属")
+    family_follow_up_minutes: Minutes = Field(default=24 * 60, title="提醒后多少分钟仍未验收则交给监管员")
 
 
 class SiteSettings(Section):

@@ -1,1 +1,39 @@
-WORKFLOWS: list[type] = []
+from temporalio import workflow
+
+from activities.care import CareActivities
+from domain.care.visits.queries import REMINDED
+from domain.care.visits.rules.lifecycles import AcceptanceState, OrderState
+from domain.core.workflows import Ref
+from workflows.following import Following
+
+
+@workflow.defn
+class CareVisit(Following):
+    """One visit: dispatched, accepted, reached, served, and accepted by the family, each against its deadline."""
+
+    @workflow.run
+    async def run(self, ref: Ref) -> str:
+        while now := await self.follow(ref, CareActivities.read_visit):
+            match now.state:
+                case OrderState.CREATED:
+                    await self.wait("the dispatcher to assign a carer", overdue=CareActivities.alert_dispatcher)
+                case OrderState.ASSIGNED:
+                    await self.wait("the carer to accept", overdue=CareActivities.alert_dispatcher)
+                case OrderState.ACCEPTED:
+                    await self.wait("the carer to arrive", overdue=CareActivities.alert_dispatcher)
+                case OrderState.CHECKED_IN | OrderState.IN_SERVICE:
+                    await self.wait("the carer to finish", overdue=CareActivities.alert_dispatcher)
+                case OrderState.COMPLETED:
+                    await self.step(CareActivities.ask_family_to_accept)
+                case AcceptanceState.PENDING if now.step != REMINDED:
+                    await self.wait("the family to accept", overdue=CareActivities.remind_family)
+                case AcceptanceState.PENDING:
+                    await self.wait("the reminded family", overdue=CareActivities.ask_supervisor_to_follow_up)
+                case AcceptanceState.REJECTED if not now.tasks_due:
+                    await self.step(CareActivities.ask_supervisor_to_rule)
+                case _:
+                    await self.wait("a supervisor's ruling")
+        return self.progress.state
+
+
+WORKFLOWS: list[type] = [CareVisit]

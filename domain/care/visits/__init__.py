@@ -1,0 +1,1 @@
+"""Work orders: one visit each, from dispatch to the family's acceptance."""

@@ -1,0 +1,120 @@
+"""Reads. An order's parts are read with the platform's rights, once the caller has been allowed the order."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
+from uuid import UUID
+
+from sqlalchemy import ColumnElement, and_, or_
+from sqlmodel import col, select
+from sqlmodel.sql.expression import SelectOfScalar
+
+from domain.care.patients.tables import Patient
+from domain.care.visits.rules.evidence import shortfall
+from domain.care.visits.rules.lifecycles import ACCEPTANCE, ON_SITE, ON_THE_WAY, OPEN, AcceptanceState, OrderState
+from domain.care.visits.tables import Acceptance, CheckIn, ExecutionRecord, OrderItem, WorkOrder
+from domain.core.actor import Role
+from domain.core.queries import mentions
+from domain.core.transaction import Tx
+from domain.core.workflows import Progress
+
+REMINDED = "reminded"
+
+_WAITS_FOR = {
+    OrderState.CREATED: Role.DISPATCHER,
+    **dict.fromkeys((*ON_THE_WAY, *ON_SITE), Role.CARER),
+    AcceptanceState.PENDING: Role.FAMILY,
+    AcceptanceState.REJECTED: Role.SUPERVISOR,
+}
+
+
+@dataclass(frozen=True)
+class Visit:
+    order: WorkOrder
+    patient: Patient
+    acceptance: Acceptance | None
+
+    @property
+    def stage(self) -> OrderState | AcceptanceState:
+        """The order's state, and after it the acceptance's."""
+        return (self.acceptance or self.order).state
+
+
+@dataclass(frozen=True)
+class Line:
+    item: OrderItem
+    record: ExecutionRecord | None
+
+    @property
+    def shortfall(self) -> str | None:
+        result, photos = (self.record.result, len(self.record.evidence_file_ids)) if self.record else (None, 0)
+        return shortfall(result, photos, required=self.item.required, evidence_required=self.item.evidence_required)
+
+
+async def visits_of(tx: Tx, orders: Sequence[WorkOrder]) -> list[Visit]:
+    patients = tx.system.select(Patient).where(col(Patient.id).in_({order.patient_id for order in orders}))
+    acceptances = tx.system.select(Acceptance).where(col(Acceptance.order_id).in_([order.id for order in orders]))
+    by_id = {patient.id: patient for patient in await tx.all(patients)}
+    by_order = {acceptance.order_id: acceptance for acceptance in await tx.all(acceptances)}
+    return [Visit(order, by_id[order.patient_id], by_order.get(order.id)) for order in orders]
+
+
+async def visit_of(tx: Tx, order: WorkOrder) -> Visit:
+    return (await visits_of(tx, [order]))[0]
+
+
+async def lines_of(tx: Tx, order: WorkOrder) -> list[Line]:
+    items = tx.system.select(OrderItem).where(col(OrderItem.order_id) == order.id).order_by(col(OrderItem.ordinal))
+    records = tx.system.select(ExecutionRecord).where(col(ExecutionRecord.order_id) == order.id)
+    by_item = {record.item_id: record for record in await tx.all(records)}
+    return [Line(item, by_item.get(item.id)) for item in await tx.all(items)]
+
+
+async def check_ins_of(tx: Tx, order: WorkOrder) -> Sequence[CheckIn]:
+    query = tx.system.select(CheckIn).where(col(CheckIn.order_id) == order.id)
+    return await tx.all(query.order_by(col(CheckIn.created_at)))
+
+
+async def orders(
+    tx: Tx, stage: OrderState | AcceptanceState | None = None, day: date | None = None, words: str = ""
+) -> SelectOfScalar[WorkOrder]:
+    query = tx.select(WorkOrder)
+    if isinstance(stage, AcceptanceState):
+        query = query.where(WorkOrder.has_acceptance(stage))
+    elif stage:
+        query = query.where(WorkOrder.in_state(stage))
+    if day:
+        midnight = await tx.moment(datetime.combine(day, time()))
+        query = query.where(col(WorkOrder.starts_at) >= midnight, col(WorkOrder.starts_at) < midnight + timedelta(1))
+    if words:
+        named = col(WorkOrder.patient_id).in_(select(Patient.id).where(mentions(words, Patient.name)))
+        query = query.where(or_(named, mentions(words, WorkOrder.number, WorkOrder.staff_name)))
+    return query
+
+
+def is_open() -> ColumnElement[bool]:
+    return col(WorkOrder.state).in_(OPEN)
+
+
+def is_overdue() -> ColumnElement[bool]:
+    return and_(is_open(), col(WorkOrder.deadline).is_(None))
+
+
+async def my_round(tx: Tx, day: date | None = None) -> SelectOfScalar[WorkOrder]:
+    """A carer's own orders, even if another role of theirs sees more."""
+    tx.actor.require(Role.CARER)
+    return (await orders(tx, day=day)).where(col(WorkOrder.staff_id) == tx.actor.id)
+
+
+async def progress(tx: Tx, order_id: UUID) -> Progress:
+    visit = await visit_of(tx, await tx.get(WorkOrder, order_id))
+    stage, acceptance = visit.stage, visit.acceptance
+    return Progress(
+        line="care",
+        number=visit.order.number,
+        state=stage,
+        finished=stage is OrderState.CANCELLED or stage in ACCEPTANCE.final,
+        step=REMINDED if acceptance and acceptance.reminded and stage is AcceptanceState.PENDING else None,
+        owner_role=_WAITS_FOR.get(stage),
+        deadline=(acceptance or visit.order).deadline,
+    )
