@@ -1,5 +1,6 @@
 """Puts the routes and pages together."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
@@ -21,6 +22,8 @@ from api.routers import ROUTERS
 from api.templating import TEMPLATES
 from config.settings import Settings
 from domain.core.errors import Refusal
+from domain.core.listener import Doorbell
+from domain.procurement import bots
 from gateways.throttle import Throttle
 
 
@@ -50,7 +53,11 @@ def create_app(settings: Settings) -> FastAPI:
         async with open_services(settings) as services:
             app.state.services = services
             app.state.sign_in_throttle = Throttle(services.valkey, "sign-in", THROTTLE_MINUTES * 60)
+            app.state.nodes_offered = Doorbell(services.database, bots.CHANNEL)
+            listening = asyncio.create_task(app.state.nodes_offered.listen())
             yield
+            listening.cancel()
+            await asyncio.wait([listening])
 
     app = _Api(
         title="Liuzhuan",

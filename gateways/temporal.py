@@ -9,6 +9,8 @@ from temporalio.contrib.pydantic import pydantic_data_converter
 from config.settings import Settings, required
 
 TASK_QUEUE = "liuzhuan"
+# Scans wait their turn here, so that a pile of them holds up no other work.
+OCR_QUEUE = "liuzhuan-ocr"
 
 LINE = SearchAttributeKey.for_keyword("Line")
 STATE = SearchAttributeKey.for_keyword("State")

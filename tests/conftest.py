@@ -1,6 +1,7 @@
 """One real stack for the whole run. Each test gets a tenant of its own, so tests cannot see each other."""
 
 import asyncio
+import os
 from contextlib import asynccontextmanager
 from uuid import uuid4
 
@@ -16,7 +17,11 @@ from sandbox.company import Company, Surroundings
 from sandbox.control import SandboxControl
 from sandbox.server import Sandbox
 from tests.support import ocr_models
+from tests.support.procurement import Office
 from tests.support.stack import temporary_settings
+
+# No test, and no process that a test starts, asks a real model hub.
+os.environ["LIUZHUAN_OCR_HUBS"] = "none"
 
 pytest_plugins = ["tests.support.browser"]
 
@@ -73,6 +78,17 @@ def new_company(around, services):
 @pytest.fixture
 async def company(new_company):
     return await new_company()
+
+
+@pytest.fixture(scope="session")
+async def shared_company(new_company):
+    """For tests that leave nothing behind that another could trip on."""
+    return await new_company()
+
+
+@pytest.fixture
+async def office(company):
+    return await Office.open(company)
 
 
 @pytest.fixture

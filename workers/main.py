@@ -11,12 +11,14 @@ from temporalio.worker import Worker
 from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner, SandboxRestrictions
 
 from activities.interceptor import SafeActivities
+from activities.procurement import ProcurementActivities
 from activities.services import Services, open_services
 from config.settings import Settings
 from domain.core.listener import Doorbell
 from domain.core.transaction import OUTBOX_CHANNEL
 from gateways import temporal
 from workers import registry
+from workers.intake import IntakeWatcher
 from workers.relay import Relay
 
 log = structlog.get_logger()
@@ -56,10 +58,18 @@ async def _work(services: Services) -> None:
         sticky_queue_schedule_to_start_timeout=timedelta(seconds=2),
         graceful_shutdown_timeout=timedelta(seconds=3),
     )
+    reader = Worker(
+        client,
+        task_queue=temporal.OCR_QUEUE,
+        activities=[ProcurementActivities(services).read_the_scan],
+        interceptors=[SafeActivities()],
+        max_concurrent_activities=2,
+    )
     doorbell = Doorbell(services.database, OUTBOX_CHANNEL)
-    async with worker, asyncio.TaskGroup() as loops:
+    async with worker, reader, asyncio.TaskGroup() as loops:
         loops.create_task(doorbell.listen())
         loops.create_task(Relay(services.database, client).run(doorbell))
+        loops.create_task(IntakeWatcher(services).run())
         log.info("worker ready")
 
 

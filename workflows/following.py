@@ -81,10 +81,10 @@ class Following(Wakeable):
             summary=_in_words(read),
         )
 
-    async def step(self, step: Step[object]) -> None:
+    async def step(self, step: Step[object], queue: str | None = None) -> None:
         """Run an activity. If it is refused or keeps failing, pause: the caller then reads the record again."""
         try:
-            await run(step, self.traced(self.ref), FOR_A_WHILE)
+            await run(step, self.traced(self.ref), FOR_A_WHILE, queue)
         except ActivityError as error:
             if workflow.cancellation_reason() is not None:
                 raise
@@ -144,10 +144,11 @@ class Following(Wakeable):
             )
 
 
-async def run(step: Step[T], ref: Ref, retries: RetryPolicy = PATIENTLY) -> T:
+async def run(step: Step[T], ref: Ref, retries: RetryPolicy = PATIENTLY, queue: str | None = None) -> T:
     return await workflow.execute_activity_method(
         step,
         ref,
+        task_queue=queue,
         start_to_close_timeout=LONGEST_STEP,
         heartbeat_timeout=timedelta(seconds=HEARTBEAT_SECONDS * 5),
         retry_policy=retries,

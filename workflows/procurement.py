@@ -1,1 +1,39 @@
-WORKFLOWS: list[type] = []
+from temporalio import workflow
+
+from activities.procurement import ProcurementActivities as Steps
+from domain.core.workflows import Ref
+from domain.procurement.rules.nodes import AttemptState, JobState, Node
+from gateways.temporal import OCR_QUEUE
+from workflows.following import Following
+
+
+@workflow.defn
+class ProcurementContract(Following):
+    """A scan is read and checked, then bots enter it in the contract system, the rebate centre and M5."""
+
+    @workflow.run
+    async def run(self, ref: Ref) -> str:
+        while job := await self.follow(ref, Steps.read_job):
+            match job.state, job.step:
+                case JobState.PENDING, Node.OCR:
+                    await self.step(Steps.read_the_scan, OCR_QUEUE)
+                case JobState.PENDING, Node.MAPPING:
+                    await self.step(Steps.check_the_fields)
+                case JobState.PENDING, Node.ARCHIVE:
+                    await self.step(Steps.archive_the_job)
+                case JobState.PENDING, _:
+                    await self.step(Steps.offer_node_to_bots)
+                case AttemptState.OFFERED, node:
+                    await self.wait(f"a bot to claim {node}", overdue=Steps.tell_ops_no_bot_came)
+                case JobState.RUNNING, node:
+                    await self.wait(f"the bot to report on {node}", overdue=Steps.end_the_bots_lease)
+                case JobState.SUCCESS, _:
+                    await self.step(Steps.open_next_node)
+                case JobState.FAILED_RETRYABLE, _:
+                    await self.step(Steps.hand_failure_to_a_person)
+                case _, node:
+                    await self.wait(f"{job.owner_role} to answer a task about {node}")
+        return self.progress.state
+
+
+WORKFLOWS: list[type] = [ProcurementContract]

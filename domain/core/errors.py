@@ -56,6 +56,12 @@ class RecordedConflict(Conflict):
     code = 40903
 
 
+class OutOfTurn(RecordedConflict):
+    """Recorded too, but its key is freed: the same request may be right later."""
+
+    code = 40904
+
+
 class KeyReused(Conflict):
     code = 40910
 

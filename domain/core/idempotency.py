@@ -7,7 +7,7 @@ from typing import TypeVar
 from sqlalchemy.dialects.postgresql import insert
 from sqlmodel import col, delete, select, update
 
-from domain.core.errors import KeyReused, RecordedConflict
+from domain.core.errors import KeyReused, OutOfTurn, RecordedConflict
 from domain.core.tables import IdempotencyKey
 from domain.core.transaction import Tx
 from domain.core.values import Shape
@@ -47,6 +47,9 @@ async def once(tx: Tx, key: str, fingerprint: str, answer: type[A], action: Call
     remember = update(IdempotencyKey).where(*this_key).execution_options(synchronize_session=False)
     try:
         result = answer.model_validate(await action())
+    except OutOfTurn:
+        await tx.session.exec(delete(IdempotencyKey).where(*this_key))
+        raise
     except RecordedConflict as conflict:
         await tx.session.exec(remember.values(conflict=conflict.message))
         raise

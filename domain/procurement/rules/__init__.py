@@ -1,0 +1,1 @@
+"""Pure rules: the nodes, the lifecycles, a contract's fields and the forms put to people."""

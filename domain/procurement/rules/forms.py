@@ -1,0 +1,96 @@
+"""What people are asked about a job."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from domain.core.errors import Problem
+from domain.procurement.rules.contract import ContractType, Draft
+from domain.tasks.rules import Choice, Column, FormField, Option
+
+REVIEW, FAILURE, NO_BOT = "procurement.review", "procurement.failure", "procurement.no_bot"
+
+CONFIRM = Choice(
+    action="confirm", label="确认并继续", outcome="已受理，流程马上继续，请不要重复提交。", takes_fields=True
+)
+READ_AGAIN = Choice(action="retry", label="重新识别", outcome="已受理，系统会重新识别这份扫描件。")
+RETRY = Choice(
+    action="retry",
+    label="重新执行",
+    outcome="已受理，机器人会重新执行这个节点。",
+    warning="请先按业务参考号确认目标系统里没有这张单据，或机器人会先查后录。确定重新执行吗？",
+)
+ADOPT = Choice(action="adopt", label="填写单号并继续", outcome="已记录单号，流程马上继续。", takes_fields=True)
+TERMINATE = Choice(
+    action="terminate",
+    label="终止本单",
+    outcome="本单已终止。",
+    needs_note=True,
+    warning="终止后不能恢复，已经生成的单据需要在各系统里另行处理。确定终止吗？",
+)
+KEEP_WAITING = Choice(action="wait", label="已处理，继续等待", outcome="系统会继续等待机器人领取。")
+
+_ITEM_COLUMNS = [
+    Column(name="name", label="品名"),
+    Column(name="spec", label="规格"),
+    Column(name="unit", label="单位"),
+    Column(name="quantity", label="数量", kind="number"),
+    Column(name="unitPrice", label="单价", kind="number"),
+    Column(name="amount", label="金额", kind="number"),
+]
+_FIELDS = [
+    FormField(name="contractNo", label="合同编号"),
+    FormField(name="supplierName", label="供应商"),
+    FormField(
+        name="contractType",
+        label="合同类型",
+        kind="choice",
+        options=[Option(value=kind, label=kind.label) for kind in ContractType],
+    ),
+    FormField(name="plannerName", label="计划员"),
+    FormField(name="settlementText", label="结算方式"),
+    FormField(name="paymentTermText", label="付款条件"),
+    FormField(name="validFrom", label="有效期自", kind="date"),
+    FormField(name="validTo", label="有效期至", kind="date"),
+    FormField(name="items", label="货品明细", kind="lines", columns=_ITEM_COLUMNS),
+    FormField(name="totalAmount", label="合计金额", kind="number"),
+]
+_PATH = re.compile(r"(?P<field>\w+)(?:\[(?P<row>\d+)](?:\.(?P<column>\w+))?)?")
+
+
+def review_fields(draft: Draft) -> list[FormField]:
+    fields = {
+        field.name: field.model_copy(update={"value": draft.values.get(field.name)}, deep=True) for field in _FIELDS
+    }
+    for path, reason in draft.doubts:
+        place = _PATH.match(path)
+        if not place or place["field"] not in fields:
+            continue
+        field = fields[place["field"]]
+        field.doubts.append(f"第 {int(place['row']) + 1} 行：{reason}" if place["row"] else reason)
+        if place["column"]:
+            field.doubtful_cells.append(f"{place['row']}.{place['column']}")
+    return list(fields.values())
+
+
+def review_reason(draft: Draft, fields: Sequence[FormField]) -> str:
+    if draft.unread:
+        return draft.unread
+    # A doubt about the file as a whole, such as a missing page, belongs to no field.
+    general = [doubt.message for doubt in draft.doubts if not _names_a_field(doubt)]
+    doubtful = "、".join(field.label for field in fields if field.doubts)
+    return " ".join([*general, f"系统不能确定{doubtful}，请对照扫描件核对。" if doubtful else "请对照扫描件核对。"])
+
+
+def _names_a_field(doubt: Problem) -> bool:
+    place = _PATH.match(doubt.field)
+    return place is not None and any(field.name == place["field"] for field in _FIELDS)
+
+
+def changes_between(shown: Sequence[FormField], confirmed: Mapping[str, Any]) -> list[str]:
+    """What the person corrected, in words for the timeline. The audit trail has the whole values."""
+    return [
+        f"修改了{field.label}" if field.kind == "lines" else f"{field.label}：{field.value or '空'} → {now or '空'}"
+        for field in shown
+        if (now := confirmed[field.name]) != field.value
+    ]

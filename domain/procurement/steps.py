@@ -1,0 +1,133 @@
+"""The workflow's own actions on a job. Each is refused once it has been done, so it is safe to run twice."""
+
+from datetime import datetime, timedelta
+from typing import Any
+from uuid import UUID
+
+from domain.core.actor import Role
+from domain.core.errors import Conflict, Invalid, Problem
+from domain.core.transaction import Tx
+from domain.notifications.actions import notify_role
+from domain.notifications.rules import Message
+from domain.procurement import asking
+from domain.procurement.bots import CHANNEL
+from domain.procurement.queries import attempts, rival
+from domain.procurement.rules.contract import Contract, Draft, checked, told_by_name
+from domain.procurement.rules.nodes import AttemptState, BotError, JobState, Node, node_after, reference_for
+from domain.procurement.tables import Attempt, Job
+
+
+async def advance(tx: Tx, job_id: UUID) -> None:
+    job = await tx.lock(Job, job_id)
+    if job.node is Node.ARCHIVE:
+        raise Conflict("已经是最后一个节点")
+    following = node_after(job.node, job.contract_type)
+    async with tx.act(Job, job_id, "advance", following.label):
+        job.node, job.attempt_id = following, None
+
+
+async def record_reading(tx: Tx, job_id: UUID, reading: dict[str, Any] | None, draft: Draft) -> None:
+    """Go on if every field is proven. Otherwise ask a planner: nothing is guessed."""
+    job = await _at(tx, job_id, Node.OCR)
+    contract_type, planner = told_by_name(job.file_name)
+    named = {"contractType": contract_type, "plannerName": draft.values.get("plannerName") or planner}
+    draft = draft.model_copy(update={"values": draft.values | named}, deep=True)
+    if contract_type is None:
+        draft.doubts.append(Problem("contractType", "文件名没有写明这是批次合同还是年度协议。如果只是附件，请终止本单"))
+    needs_a_person = bool(draft.doubts or draft.unread)
+    async with tx.act(Job, job_id, "ask" if needs_a_person else "read"):
+        job.reading, job.draft = reading, draft
+        if needs_a_person:
+            await asking.to_review(tx, job)
+
+
+async def validate(tx: Tx, job_id: UUID) -> None:
+    job = await _at(tx, job_id, Node.MAPPING)
+    try:
+        contract = await admissible(tx, job.draft.values)
+    except Invalid as invalid:
+        async with tx.act(Job, job_id, "ask"):
+            job.draft = Draft(values=job.draft.values, doubts=list(invalid.problems))
+            await asking.to_review(tx, job)
+    else:
+        async with tx.act(Job, job_id, "accept"):
+            job.contract, job.identity = contract, contract.identity
+
+
+async def admissible(tx: Tx, values: object, prefix: str = "") -> Contract:
+    contract = checked(values, prefix)
+    if earlier := await rival(tx, identity=contract.identity):
+        field = f"{prefix}.contractNo".removeprefix(".")
+        raise Invalid.field(field, f"这份合同已经在 {earlier.number} 中处理。如果确是同一份，请终止本单")
+    return contract
+
+
+async def offer(tx: Tx, job_id: UUID) -> None:
+    job = await tx.lock(Job, job_id)
+    if job.attempt_id or job.contract is None or job.node is Node.ARCHIVE:
+        raise Conflict("这个节点不需要再交给机器人")
+    async with tx.act(Job, job_id, "offer", job.node.label):
+        attempt = Attempt(
+            org_id=job.org_id,
+            job_id=job.id,
+            node=job.node,
+            attempt_no=len(await attempts(tx, job, job.node)) + 1,
+            reference=reference_for(job.tenant_id, job.contract, job.node),
+        )
+        job.attempt_id = (await tx.create(attempt)).id
+        job.deadline = await claim_deadline(tx)
+        await tx.announce(CHANNEL)
+
+
+async def claim_deadline(tx: Tx) -> datetime:
+    return tx.now + timedelta(minutes=(await tx.site()).procurement.bot_claim_minutes)
+
+
+async def report_unclaimed(tx: Tx, job_id: UUID) -> None:
+    await _overdue(tx, job_id)
+    async with tx.act(Job, job_id, "unclaimed") as job:
+        job.deadline = None
+        await asking.for_a_bot(tx, job)
+
+
+async def end_lease(tx: Tx, job_id: UUID) -> None:
+    """A timeout means unknown, not failed, unless the bot never reported its start."""
+    job = await _overdue(tx, job_id)
+    attempt = await tx.get(Attempt, job.current_attempt)
+    action = "lapse" if attempt.state is AttemptState.CLAIMED else "expire"
+    async with tx.act(Job, job_id, action, job.node.label), tx.act(Attempt, attempt.id, action):
+        job.deadline, attempt.ended_at = None, tx.now
+        if attempt.state is AttemptState.LAPSED:
+            job.attempt_id = None
+        else:
+            attempt.error, attempt.message = BotError.OUTCOME_UNKNOWN, "机器人没有在时限内回报"
+
+
+async def hand_failure_to_a_person(tx: Tx, job_id: UUID) -> None:
+    job = await tx.lock(Job, job_id)
+    if job.state is not JobState.FAILED_RETRYABLE:
+        raise Conflict("这个节点没有失败")
+    async with tx.act(Job, job_id, "ask"):
+        await asking.about_a_failure(tx, job, await tx.get(Attempt, job.current_attempt))
+
+
+async def archive(tx: Tx, job_id: UUID) -> None:
+    job = await _at(tx, job_id, Node.ARCHIVE)
+    async with tx.act(Job, job_id, "archive"):
+        made = "，".join(f"{fact.label} {fact.value}" for fact in asking.documents_made(job))
+        message = Message(f"{job.id}/done", f"合同 {job.contract_no} 已完成", f"{job.supplier_name}：{made}。")
+        await notify_role(tx, Role.PLANNER, message, job)
+
+
+async def _at(tx: Tx, job_id: UUID, node: Node) -> Job:
+    job = await tx.lock(Job, job_id)
+    if job.node is not node:
+        raise Conflict(f"流程单已经不在“{node.label}”节点")
+    return job
+
+
+async def _overdue(tx: Tx, job_id: UUID) -> Job:
+    job = await tx.lock(Job, job_id)
+    if job.deadline is None or job.deadline > tx.now:
+        raise Conflict("还没有到期")
+    return job

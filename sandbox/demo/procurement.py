@@ -1,0 +1,92 @@
+"""Three scans arrive in the intake folder. Two reach M5, and the third waits for the visitor."""
+
+import asyncio
+import json
+from dataclasses import dataclass
+from importlib.resources import files
+from typing import Any
+
+from pydantic.alias_generators import to_camel
+
+from sandbox.client import Client, eventually
+from sandbox.company import Company
+from sandbox.demo.story import Outcome, Say
+
+_DATA = files("sandbox.demo") / "data"
+_CATALOGUE = json.loads((_DATA / "contracts.json").read_text(encoding="utf-8"))
+NUMBER_FORMATS: list[str] = _CATALOGUE["number_formats"]
+
+
+@dataclass(frozen=True)
+class Scan:
+    name: str
+    content: bytes
+    # What is printed on it, as the planner's form names the fields.
+    fields: dict[str, Any]
+
+
+def _scan(entry: dict[str, Any]) -> Scan:
+    values = {to_camel(name): value for name, value in entry["values"].items()}
+    validity = values.pop("contractValidity")
+    items = [{to_camel(name): value for name, value in item.items()} for item in values["items"]]
+    fields = values | {"validFrom": validity["start"], "validTo": validity["end"], "items": items}
+    return Scan(entry["intake_name"], (_DATA / entry["file"]).read_bytes(), fields)
+
+
+CLEAR, ODD_NUMBER, SMUDGED = map(_scan, _CATALOGUE["contracts"])
+
+
+async def drop(company: Company, reader: Client, scan: Scan) -> dict[str, Any]:
+    """Put a scan in the intake folder, and wait for its job."""
+    company.intake_folder.mkdir(parents=True, exist_ok=True)
+    (company.intake_folder / scan.name).write_bytes(scan.content)
+
+    async def its_job() -> dict[str, Any] | None:
+        return next(iter((await reader.get("/api/jobs", q=scan.name))["items"]), None)
+
+    return await eventually(its_job, f"{scan.name} to become a job")
+
+
+async def review_of(planner: Client, job_id: str) -> dict[str, Any] | None:
+    """Wait until the scan has been read: the planner's task, or None if it needed nobody."""
+
+    async def read() -> bool:
+        job = await planner.get(f"/api/jobs/{job_id}")
+        return bool(job["contract"] or job["status"] == "WAITING_USER")
+
+    await eventually(read, "the scan to be read", seconds=300)
+    return await planner.task_for(job_id)
+
+
+async def run(company: Company, say: Say) -> Outcome:
+    await company.configure(procurement={"numberFormats": NUMBER_FORMATS})
+    await company.connect_wecom("linxiao", "gaoyuan")
+    planner = await company.hire("planner", "PLANNER", name="林晓", wecomMember="linxiao")
+    await company.hire("ops", "OPS", name="高远", wecomMember="gaoyuan")
+    say("Three scanned contracts are dropped in the intake folder.")
+    jobs = await asyncio.gather(*(drop(company, planner, scan) for scan in (CLEAR, ODD_NUMBER, SMUDGED)))
+
+    async def carry(job: dict[str, Any], scan: Scan) -> str:
+        if task := await review_of(planner, job["id"]):
+            asked = [field["name"] for field in task["form"]["fields"] if field["doubts"]]
+            unread = (await planner.get(f"/api/jobs/{job['id']}"))["reading"] is None
+            why = "could not be read, so the planner types its fields" if unread else f"is in doubt about {asked[0]}"
+            say(f"{job['number']} {why}.")
+            await planner.submit(task, "confirm", **scan.fields)
+        else:
+            say(f"{job['number']} was read, and every field is proven.")
+        await company.until_completed(f"contract/{job['id']}", seconds=300)
+        order = (await planner.get(f"/api/jobs/{job['id']}"))["documents"]["M5_ORDER"]
+        say(f"{job['number']}: the bot made M5 order {order}.")
+        return str(order)
+
+    orders = await asyncio.gather(carry(jobs[0], CLEAR), carry(jobs[1], ODD_NUMBER))
+    waiting = await review_of(planner, jobs[2]["id"])
+    return Outcome(
+        workflows=[f"contract/{job['id']}" for job in jobs],
+        result=f"Two scanned contracts became M5 orders {' and '.join(orders)}.",
+        sign_ins={
+            "planner": "a contract waits to be checked" if waiting else "the contracts",
+            "ops": "deliveries, and whatever a bot cannot do",
+        },
+    )

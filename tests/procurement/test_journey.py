@@ -1,0 +1,181 @@
+"""From the intake folder to M5, with the real OCR and the reference bot."""
+
+import json
+from decimal import Decimal
+from uuid import uuid4
+
+import pytest
+from playwright.async_api import expect
+
+from sandbox.client import Refused, eventually
+from sandbox.demo.procurement import CLEAR, ODD_NUMBER, SMUDGED, drop, review_of
+from tests.support.browser import PHONE
+from tests.support.procurement import actions_on, blank_page, messages_of, task_about
+
+WRITES = {
+    "CONTRACT_ENTRY": "contract",
+    "REBATE_HEADER": "agreement",
+    "REBATE_LINES": "import",
+    "M5_ORDER": "order",
+    "M5_RECEIPT": "receipt",
+}
+
+
+async def documents_of(control, job):
+    """What the stand-ins hold under the job's references, by node."""
+    references = {attempt["node"]: attempt["reference"] for attempt in job["attempts"] if attempt["node"] in WRITES}
+    return {node: await control.documents(kind=WRITES[node], reference=each) for node, each in references.items()}
+
+
+async def test_a_clear_scan_reaches_m5_with_nobody_asked(office, company, control):
+    job = await office.finished((await drop(company, office.planner, CLEAR))["id"])
+
+    assert job["status"] == "COMPLETED"
+    assert job["contract"] == CLEAR.fields | {"contractType": "BATCH"}
+    held = await documents_of(control, job)
+    assert {node: [each.number for each in found] for node, found in held.items()} == {
+        node: [job["documents"][node]] for node in WRITES
+    }
+    assert held["M5_ORDER"][0].total_amount == Decimal(CLEAR.fields["totalAmount"])
+    assert "ask" not in await actions_on(company, job["id"])
+    [told] = await messages_of(office.planner)
+    assert job["documents"]["M5_ORDER"] in told["body"]
+    assert (company.intake_folder / "已入池" / job["number"] / CLEAR.name).read_bytes() == CLEAR.content
+
+
+async def test_a_planner_signs_in_on_a_phone_and_corrects_the_field(office, company, control, open_page):
+    job = await drop(company, office.planner, ODD_NUMBER)
+    task = await review_of(office.planner, job["id"])
+    assert [field["name"] for field in task["form"]["fields"] if field["doubts"]] == ["contractNo"]
+    assert await office.claim() is None
+
+    page = await open_page(company.anonymous, PHONE)
+    await page.goto("/h5/tasks")
+    if await page.get_by_label("单位代码").count():
+        await page.get_by_label("单位代码").fill(company.code)
+    await page.get_by_label("登录名").fill("planner")
+    await page.get_by_label("密码").fill(company.password)
+    await page.get_by_role("button", name="登录").click()
+    await page.get_by_role("link", name=ODD_NUMBER.fields["supplierName"]).click()
+    await expect(page.get_by_label("合同编号")).to_have_value(ODD_NUMBER.fields["contractNo"])
+    await page.wait_for_function(
+        "() => [...document.querySelectorAll('main img')].some(scan => scan.naturalWidth > 500)"
+    )
+    await page.get_by_label("合同编号").fill("WC2026-0358")
+    await page.get_by_role("button", name="确认并继续").click()
+    await expect(page.get_by_text("请不要重复提交").first).to_be_visible()
+
+    job = await office.finished(job["id"])
+    [order] = (await documents_of(control, job))["M5_ORDER"]
+    assert order.contract_no == "WC2026-0358"
+    assert job["contract"] == ODD_NUMBER.fields | {"contractType": "BATCH", "contractNo": "WC2026-0358"}
+
+    await page.goto(f"/console/jobs/{job['id']}")
+    await expect(page.get_by_text(f"{ODD_NUMBER.fields['contractNo']} → WC2026-0358")).to_be_visible()
+    link = await page.get_by_role("link", name="Temporal").get_attribute("href")
+    assert link.endswith(f"/workflows/contract%2F{job['id']}")
+    assert (await company.around.http.get(link)).status_code == 200
+    await page.goto("/console/jobs?q=WC2026-0358&status=")
+    await expect(page.get_by_text(order.number)).to_be_visible()
+
+
+async def test_figures_that_do_not_add_up_are_refused_and_the_task_stays_open(office):
+    task = await office.review_task(name=SMUDGED.name, content=SMUDGED.content)
+    [lines] = [field for field in task["form"]["fields"] if field["doubts"]]
+    assert lines["name"] == "items"
+    assert lines["doubtfulCells"]
+    items = json.loads(json.dumps(SMUDGED.fields["items"]))
+    items[1]["quantity"] = "7"
+
+    with pytest.raises(Refused) as refused:
+        await office.planner.submit(task, "confirm", items=items)
+
+    assert [detail["field"] for detail in refused.value.answer["details"]] == ["fields.items[1].amount"]
+    await office.planner.submit(task, "confirm", items=SMUDGED.fields["items"])
+    assert (await office.claimed())["input"]["items"] == SMUDGED.fields["items"]
+
+
+async def test_an_annual_agreement_stops_after_the_rebate_centre(office):
+    task = await office.review_task(name="20260105_供应商_计划员_年度协议.jpg")
+    await office.confirm(task)
+    job = await office.finished(task["caseId"])
+    assert set(job["documents"]) == {"CONTRACT_ENTRY", "REBATE_HEADER", "REBATE_LINES", "REBATE_CHECK"}
+
+
+@pytest.mark.parametrize("name", ["扫描0001.jpg", "20260105_供应商_计划员_批次合同_附件1.jpg"])
+async def test_the_contract_type_is_never_guessed(office, name):
+    task = await office.review_task(name=name)
+    with pytest.raises(Refused) as refused:
+        await office.confirm(task)
+    assert refused.value.answer["details"] == [{"field": "fields.contractType", "message": "请填写这一项"}]
+
+
+async def test_the_same_contract_on_another_scan_is_refused_however_it_is_typed(office):
+    first = await office.job_for_bots(contractNo="HT-2026-01")
+    await office.claimed()
+    with pytest.raises(Refused) as refused:
+        await office.job_for_bots(contractNo="ｈｔ-2026-01 ")
+    assert (await office.job(first))["number"] in refused.value.answer["message"]
+
+
+async def test_a_job_ended_before_any_bot_began_lets_its_scan_in_again(office, company):
+    scan = blank_page()
+    task = await office.review_task(content=scan)
+    with pytest.raises(Refused, match="40902"):
+        await office.upload(content=scan)
+
+    await office.planner.submit(task, "terminate", note="放错了")
+
+    await company.until_completed(f"contract/{task['caseId']}")
+    assert await office.upload(content=scan) != task["caseId"]
+
+
+async def test_without_weights_the_planner_is_told_how_to_get_them_and_can_read_again(office, stack, down, tmp_path):
+    weights = stack.env["LIUZHUAN_OCR_MODELS"]
+    try:
+        async with down("ocr"):
+            stack.env["LIUZHUAN_OCR_MODELS"] = str(tmp_path)
+        task = await office.review_task(name=CLEAR.name, content=CLEAR.content)
+    finally:
+        async with down("ocr"):
+            stack.env["LIUZHUAN_OCR_MODELS"] = weights
+
+    assert "liuzhuan models fetch" in task["reason"]
+    assert [field["name"] for field in task["form"]["fields"] if field["value"]] == ["contractType", "plannerName"]
+    await office.planner.submit(task, "retry")
+    assert (await office.claimed())["input"]["contractNo"] == CLEAR.fields["contractNo"]
+
+
+async def test_files_that_cannot_become_jobs_are_kept_and_the_planner_hears_why(office, company):
+    await drop(company, office.planner, CLEAR)
+    bad = {"副本.pdf": CLEAR.content, "半截.pdf": ODD_NUMBER.content[:9000], "说明.txt": b"hello", "空.pdf": b""}
+    ignored = ["~$合同.docx", ".hidden.pdf", "合同.pdf.part"]
+    for name, content in (bad | dict.fromkeys(ignored, uuid4().bytes)).items():
+        (company.intake_folder / name).write_bytes(content)
+
+    async def all_shelved():
+        return len(list(company.intake_folder.glob("未入池/*/*"))) == len(bad)
+
+    await eventually(all_shelved)
+    assert {path.name: path.read_bytes() for path in company.intake_folder.glob("未入池/*/*")} == bad
+    told = {message["title"].rpartition("：")[2]: message["body"] for message in await messages_of(office.planner)}
+    for name, cause in {"副本.pdf": "完全相同", "半截.pdf": "不完整", "说明.txt": "须是PDF", "空.pdf": "空的"}.items():
+        assert cause in told[name]
+    assert all((company.intake_folder / name).exists() for name in ignored)
+    assert (await office.planner.get("/api/jobs"))["total"] == 1
+
+
+async def test_missing_quality_data_goes_to_quality_and_one_order_results(office, company, control):
+    quality = await company.hire("quality", "QUALITY")
+    goods = f"新药{uuid4().hex[:6]}"
+    await control.set_quality_data(goods, maintained=False)
+    job_id = await office.job_for_bots(items=[CLEAR.fields["items"][0] | {"name": goods}], totalAmount="10380.00")
+    async with office.bot_at_work():
+        task = await task_about(quality, job_id)
+        await control.set_quality_data(goods, maintained=True)
+        await quality.submit(task, "retry")
+        await company.until_completed(f"contract/{job_id}")
+
+    job = await office.job(job_id)
+    assert [each["status"] for each in job["attempts"] if each["node"] == "M5_ORDER"] == ["FAILED", "SUCCEEDED"]
+    assert len((await documents_of(control, job))["M5_ORDER"]) == 1

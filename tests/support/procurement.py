@@ -1,0 +1,99 @@
+"""A procurement office for tests: its people, its bot, and quick ways to a job in a given state."""
+
+import asyncio
+import io
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from uuid import uuid4
+
+from PIL import Image
+
+from sandbox.bot import ReferenceBot
+from sandbox.client import Client, eventually
+from sandbox.company import Company
+from sandbox.demo.procurement import CLEAR, NUMBER_FORMATS, review_of
+
+
+def blank_page():
+    """A scan of its own on which OCR finds nothing, in a moment. So a planner is asked for every field."""
+    picture = io.BytesIO()
+    Image.new("L", (600, 800), 255).save(picture, "JPEG", comment=uuid4().hex)
+    return picture.getvalue()
+
+
+@dataclass
+class Office:
+    company: Company
+    planner: Client
+    ops: Client
+    bot: Client
+
+    @classmethod
+    async def open(cls, company, **planner_profile):
+        await company.configure(procurement={"numberFormats": NUMBER_FORMATS})
+        planner = await company.hire("planner", "PLANNER", **planner_profile)
+        return cls(company, planner, await company.hire("ops", "OPS"), await company.bot())
+
+    async def upload(self, name="20260105_供应商_计划员_批次合同.jpg", content=None):
+        file_id = await self.planner.upload("contract", name, content or blank_page())
+        return (await self.planner.post("/api/jobs", {"fileId": file_id}))["id"]
+
+    async def review_task(self, **upload):
+        return await review_of(self.planner, await self.upload(**upload))
+
+    async def confirm(self, task, **fields):
+        return await self.planner.submit(task, "confirm", **(CLEAR.fields | {"contractNo": uuid4().hex[:12]} | fields))
+
+    async def job_for_bots(self, **fields):
+        task = await self.review_task()
+        await self.confirm(task, **fields)
+        return task["caseId"]
+
+    async def job(self, job_id):
+        return await self.planner.get(f"/api/jobs/{job_id}")
+
+    async def claim(self, seconds=0):
+        return await self.bot.post("/api/bots/claim", {"waitSeconds": seconds})
+
+    async def claimed(self):
+        return await eventually(lambda: self.claim(5), "a node to be offered")
+
+    async def started(self):
+        work = await self.claimed()
+        assert (await self.report(work, "start")).status_code == 200
+        return work
+
+    async def report(self, work, callback, bot=None, **body):
+        if callback == "complete":
+            key_fields = {name: work["input"][name] for name in ("contractNo", "totalAmount")}
+            body = {"documentNo": "DOC-1", "keyFields": key_fields, "checkPassed": True} | body
+        path = f"/api/jobs/{work['jobId']}/nodes/{work['nodeCode']}/{callback}"
+        return await (bot or self.bot).request("POST", path, json={"attemptNo": work["attemptNo"], **body})
+
+    @asynccontextmanager
+    async def bot_at_work(self):
+        around = self.company.around
+        working = asyncio.create_task(ReferenceBot(str(around.http.base_url), self.bot.token, around.sandbox_url).run())
+        try:
+            yield
+        finally:
+            working.cancel()
+            await asyncio.wait([working])
+
+    async def finished(self, job_id):
+        async with self.bot_at_work():
+            await self.company.until_completed(f"contract/{job_id}")
+        return await self.job(job_id)
+
+
+async def task_about(person, case_id):
+    return await eventually(lambda: person.task_for(case_id), "a task")
+
+
+async def actions_on(company, record_id):
+    entries = await company.admin.get("/api/audit", recordId=record_id, size=100, sort="id,asc")
+    return [entry["action"] for entry in entries["items"]]
+
+
+async def messages_of(person):
+    return (await person.get("/api/notifications", sort="createdAt,asc"))["items"]

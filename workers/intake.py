@@ -1,0 +1,143 @@
+"""Watches each tenant's intake folder. It polls, because network shares send no events."""
+
+import asyncio
+import os
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from stat import S_ISREG
+from typing import NamedTuple
+
+import structlog
+
+from activities import files
+from activities.services import Services
+from domain.core.actor import Actor, Origin
+from domain.core.errors import Refusal
+from domain.core.idempotency import once
+from domain.core.tables import Tenant
+from domain.core.transaction import Tx
+from domain.core.values import Shape
+from domain.files.rules import Purpose, ensure_size, plain_name
+from domain.files.tables import StoredFile
+from domain.people.tenants import all_tenants
+from domain.procurement import intake
+
+log = structlog.get_logger()
+
+# A file is moved under one of these once its outcome is committed. None is ever deleted.
+TAKEN, TURNED_AWAY = "已入池", "未入池"
+_UNFINISHED = (".tmp", ".part", ".crdownload")
+_LITTER = ("thumbs.db", "desktop.ini")
+
+
+class Sighting(NamedTuple):
+    path: Path
+    size: int
+    modified: int
+
+
+class Shelf(Shape):
+    """Where a file goes, within its tenant's folder."""
+
+    folder: str
+
+
+class IntakeWatcher:
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._settle = services.settings.intake_settle_seconds
+        self._unchanged_since: dict[Sighting, float] = {}
+
+    async def run(self) -> None:
+        while True:
+            try:
+                await self.look()
+            except Exception:
+                log.exception("the intake folders could not be read")
+            await asyncio.sleep(min(self._settle / 2, 2))
+
+    async def look(self) -> None:
+        async with self._services.database.session() as session:
+            tenants = await all_tenants(session)
+        seen = await asyncio.to_thread(self._survey, tenants)
+        now = time.monotonic()
+        self._unchanged_since = {file: self._unchanged_since.get(file, now) for file in seen}
+        for file, tenant in seen.items():
+            if now - self._unchanged_since[file] < self._settle:
+                continue
+            try:
+                await self._take(tenant, file)
+            except Exception:
+                # Busy, or a server is down. It stays where it is and gets another turn.
+                log.exception("a file could not be taken in yet", tenant_id=str(tenant.id))
+                self._unchanged_since[file] = time.monotonic()
+
+    def _survey(self, tenants: list[Tenant]) -> dict[Sighting, Tenant]:
+        for tenant in tenants:
+            # A folder that cannot be made must not stop the other tenants'.
+            with suppress(OSError):
+                self._folder(tenant).mkdir(parents=True, exist_ok=True)
+        if len(tenants) == 1:
+            # With one tenant there is no doubt whose a file is, wherever in the intake folder it lies.
+            return dict.fromkeys(_files_in(self._services.settings.intake_folder), tenants[0])
+        return {file: tenant for tenant in tenants for file in _files_in(self._folder(tenant))}
+
+    async def _take(self, tenant: Tenant, file: Sighting) -> None:
+        # The key makes a crash between the commit and the move harmless, and lets several workers watch one folder.
+        key = self._services.signer.digest(repr(file).encode(errors="replace"))
+        actor, origin = Actor.system(tenant.id), Origin(device="intake folder")
+        try:
+            ensure_size(Purpose.CONTRACT, file.size)
+            content = await asyncio.to_thread(file.path.read_bytes)
+            if await asyncio.to_thread(_sight, file.path) != file:
+                return
+            scan = await files.put(self._services.store, tenant.id, Purpose.CONTRACT, file.path.name, content)
+            async with self._services.database.begin(actor, origin) as tx:
+                shelf = await once(tx, key, key, Shelf, lambda: _make_job(tx, scan))
+        except Refusal as refusal:
+            reason = refusal.message
+            async with self._services.database.begin(actor, origin) as tx:
+                shelf = await once(tx, key, key, Shelf, lambda: _turn_away(tx, key, file.path.name, reason))
+        await asyncio.to_thread(_shelve, file, self._folder(tenant) / shelf.folder)
+
+    def _folder(self, tenant: Tenant) -> Path:
+        return self._services.settings.intake_folder / tenant.code
+
+
+async def _make_job(tx: Tx, scan: StoredFile) -> Shelf:
+    job = await intake.take_in(tx, await tx.create(scan))
+    return Shelf(folder=f"{TAKEN}/{job.number}")
+
+
+async def _turn_away(tx: Tx, key: str, name: str, reason: str) -> Shelf:
+    today = tx.now.astimezone((await tx.site()).calendar.zone)
+    shelf = Shelf(folder=f"{TURNED_AWAY}/{today:%Y%m%d}-{key[:8]}")
+    await intake.turn_away(tx, f"intake/{key}", plain_name(name), reason, shelf.folder)
+    return shelf
+
+
+def _files_in(folder: Path) -> Iterator[Sighting]:
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if name not in (TAKEN, TURNED_AWAY) and not name.startswith(".")]
+        for name in sorted(names):
+            passing = name.startswith((".", "~$")) or name.lower().endswith(_UNFINISHED) or name.lower() in _LITTER
+            if not passing and (file := _sight(Path(parent, name))):
+                yield file
+
+
+def _sight(path: Path) -> Sighting | None:
+    """None for a file that has gone, and for a link, which could lead out of the folder."""
+    with suppress(OSError):
+        status = path.lstat()
+        if S_ISREG(status.st_mode):
+            return Sighting(path, status.st_size, status.st_mtime_ns)
+    return None
+
+
+def _shelve(file: Sighting, shelf: Path) -> None:
+    """A file that has changed since it was read stays, and is looked at afresh."""
+    if _sight(file.path) == file:
+        shelf.mkdir(parents=True, exist_ok=True)
+        file.path.rename(shelf / file.path.name)
