@@ -1,6 +1,7 @@
-from fastapi import APIRouter
-
+from api.statements import pages, routes
 from api.tasks.kind import Kind
+from domain.statements.cycles.closing import FAILURES_TASK, apply_answer
+from domain.statements.tables import Cycle
 
-ROUTERS: list[APIRouter] = []
-TASK_KINDS: dict[str, Kind] = {}
+ROUTERS = [routes.router, pages.router]
+TASK_KINDS = {FAILURES_TASK: Kind(Cycle, apply_answer, "/console/statements/cycles/{}")}

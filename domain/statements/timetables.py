@@ -1,8 +1,24 @@
 from collections.abc import Sequence
 
+from domain.core.lifecycle import Standing
 from domain.core.transaction import Tx
 from domain.core.workflows import Timetable
+from domain.statements.tables import Strategy
 
 
 async def timetables(tx: Tx) -> Sequence[Timetable]:
-    return []
+    """A monthly strategy ticks every day too, since the tick itself works out what is due.
+
+    So day 31 needs no special case, and a period that fell due while its Schedule was lost waits a day at most.
+    """
+    return [
+        Timetable(
+            name="statement-tick",
+            workflow_type="StatementTick",
+            record_id=strategy.id,
+            hour=strategy.run_at.hour,
+            minute=strategy.run_at.minute,
+            paused=strategy.state is not Standing.ACTIVE,
+        )
+        for strategy in await tx.all(tx.select(Strategy))
+    ]

@@ -1,0 +1,92 @@
+"""What can be wrong with a ledger. Clerks read it in Chinese and the command line in English."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum
+
+
+class Cause(Enum):
+    UNREADABLE = "not a CSV or Excel file that can be read; save it again", "不是能读取的 CSV 或 Excel 文件，请重新另存"
+    TOO_LARGE = "past the limit of {}; split the file", "超过了 {} 的上限，请拆分文件"
+    TOO_MANY_ROWS = "more than {:,} rows; split the file", "超过 {:,} 行，请拆分文件"
+    NO_HEADER = "no header row has the columns {}", "找不到表头，缺少这些列：{}"
+    SEVERAL_SHEETS = "several sheets hold a ledger ({}); keep one", "多个工作表都有往来账（{}），请只保留一个"
+    NO_ROWS = "there are no rows under the header", "表头下面没有数据"
+    BROKEN_QUOTE = "a quotation mark is not closed, or text follows it", "引号没有闭合，或引号后面还有内容"
+    COLUMN_TWICE = "two columns have this meaning", "有两列都是这个含义，请只保留一列"
+    EXTRA_CELLS = "more cells than the header; is a separator unquoted?", "比表头多出几格，内容里可能有未加引号的分隔符"
+    EMPTY = "is empty", "不能为空"
+    BAD_TEXT = "is longer than {} characters or holds a control character", "超过 {} 个字，或含有控制字符"
+    MANGLED_CODE = (
+        "a spreadsheet has rounded '{}'; format it as text",
+        "“{}”已被表格软件改成科学计数法，请把这列设为文本",
+    )
+    BAD_TYPE = (
+        "'{}' is not opening, sale, return, receipt, receipt_cancel or refund",
+        "“{}”不是期初、销售、退货、收款、撤销收款或退款",
+    )
+    BAD_SUBTYPE = "'{}' is not 普通销售, 普通铺货 or 微仓铺货", "“{}”不是普通销售、普通铺货或微仓铺货"
+    BAD_DATE = "'{}' is not a date with the year first, like 2026-01-05", "“{}”不是年份在前的日期，请写成 2026-01-05"
+    BAD_NUMBER = "'{}' is not a number like 1234.50", "“{}”不是明确的数字，请写成 1234.50"
+    HUGE_NUMBER = "is ten billion or more", "达到或超过一百亿"
+    NO_AMOUNT = "needs an amount, or a quantity and a price", "须填写金额，或同时填写数量和单价"
+    NEGATIVE = (
+        "a negative amount is ambiguous on this type of document",
+        "这类单据的负数含义不明，请写正数或改用相应的单据类型",
+    )
+    MIXED_SIGNS = "return {} has both positive and negative lines", "退货单 {} 既有正数行又有负数行，含义不明"
+    STRAY_WAIVER = (
+        "only a receipt can waive an amount; give the net amount",
+        "只有收款可以带优惠，其他单据请填写折后金额",
+    )
+    DISAGREES = "differs from row {} of the same document", "与同一单据的第 {} 行不一致"
+    NO_RECEIPT = (
+        "cancellation {} gives no amount, and receipt {} is not in the ledger",
+        "撤销收款 {} 没有金额，所指的收款 {} 也不在往来账中",
+    )
+    OTHER_AMOUNT = "cancellation {} is not for the amount of receipt {}", "撤销收款 {} 的金额与收款 {} 不符"
+    BEFORE_RECEIPT = "cancellation {} is dated before receipt {}", "撤销收款 {} 的日期早于收款 {}"
+    CHANGED = (
+        "{} differs from what was imported before",
+        "单据 {} 与已导入的内容不同。确属更正的，请勾选“接受更正”后重新导入",
+    )
+    REFILED = (
+        "{} was imported for another customer or as another type",
+        "单据 {} 已按别的客户或类型导入过。请把原单据也放进文件：记错的金额写 0，无误的保持原样",
+    )
+
+    def __init__(self, english: str, chinese: str) -> None:
+        self.english = english
+        self.chinese = chinese
+
+
+@dataclass(frozen=True)
+class Fault:
+    cause: Cause
+    facts: tuple[object, ...] = ()
+    row: int | None = None
+    # As the file's header spells it.
+    column: str | None = None
+
+    @property
+    def english(self) -> str:
+        place = ", ".join(filter(None, (self.row and f"row {self.row}", self.column and f"column {self.column}")))
+        return ": ".join(filter(None, (place, self.cause.english.format(*self.facts))))
+
+    @property
+    def chinese(self) -> str:
+        place = "".join(filter(None, (self.row and f"第 {self.row} 行", self.column and f"“{self.column}”")))
+        return "：".join(filter(None, (place, self.cause.chinese.format(*self.facts))))
+
+
+MOST_FAULTS = 50
+
+
+class BadLedger(Exception):
+    def __init__(self, faults: Sequence[Fault]) -> None:
+        super().__init__(faults)
+        self.faults = faults[:MOST_FAULTS]
+
+    @classmethod
+    def because(cls, cause: Cause, *facts: object, row: int | None = None, column: str | None = None) -> "BadLedger":
+        return cls([Fault(cause, facts, row, column)])

@@ -1,0 +1,107 @@
+"""The line's lifecycles, and its state sets, none of which stands in for another."""
+
+from collections.abc import Collection
+from enum import IntEnum
+
+from domain.core.actor import SYSTEM, Role
+from domain.core.lifecycle import NEW, STAY, Lifecycle, Move, Standing, register
+from domain.core.values import Labelled
+from domain.notifications.rules import GIVEN_UP, DeliveryState
+
+CLERKS = frozenset({Role.CLERK})
+
+CUSTOMER = register("customer", "客户", CLERKS)
+TARGET = register("send_target", "发送对象", CLERKS)
+STRATEGY = register(
+    "strategy",
+    "对账策略",
+    CLERKS,
+    Move("bind", "绑定客户", tuple(Standing), STAY, CLERKS),
+    Move("unbind", "解绑客户", tuple(Standing), STAY, CLERKS),
+    wakes="strategy_changed",
+)
+LEDGER_IMPORT = Lifecycle("ledger_import", "往来账", [Move("create", "导入", NEW, Standing.ACTIVE, CLERKS)])
+
+
+class TargetKind(Labelled):
+    WECOM_MEMBER = "WECOM_MEMBER", "企业微信成员"
+
+
+class FileFormat(Labelled):
+    PDF = "PDF", "PDF"
+    NONE = "NONE", "不生成文件"
+
+
+class CycleState(Labelled):
+    FREEZING = "FREEZING", "结算中", "active"
+    RENDERING = "RENDERING", "生成文件中", "active"
+    SENDING = "SENDING", "发送中", "active"
+    DELIVERING = "DELIVERING", "等待发送结果", "active"
+    WITH_CLERK = "WITH_CLERK", "待对账员处理", "waiting"
+    COMPLETED = "COMPLETED", "已完成", "good"
+
+
+# A cycle's `Progress.step` while it can do nothing but wait.
+HELD = "HELD"
+
+CYCLE = Lifecycle(
+    "statement_cycle",
+    "对账批次",
+    [
+        Move("create", "到期出账", NEW, CycleState.FREEZING, SYSTEM, wakes="period_due"),
+        Move("finish_freezing", "结算完毕", (CycleState.FREEZING,), CycleState.RENDERING, SYSTEM),
+        Move("finish_rendering", "文件生成完毕", (CycleState.RENDERING,), CycleState.SENDING, SYSTEM),
+        Move("finish_sending", "消息排队完毕", (CycleState.SENDING,), CycleState.DELIVERING, SYSTEM),
+        Move("ask_clerk", "转交对账员", (CycleState.DELIVERING,), CycleState.WITH_CLERK, SYSTEM),
+        Move("retry", "重试", (CycleState.WITH_CLERK,), CycleState.FREEZING, SYSTEM),
+        Move("close", "不再重试", (CycleState.WITH_CLERK,), CycleState.COMPLETED, SYSTEM),
+        Move("complete", "完成", (CycleState.DELIVERING, CycleState.WITH_CLERK), CycleState.COMPLETED, SYSTEM),
+    ],
+    final=(CycleState.COMPLETED,),
+)
+
+
+class GenerationState(Labelled):
+    WAITING = "WAITING", "待生成", "waiting"
+    # Frozen, with its file still to come.
+    RUNNING = "RUNNING", "生成中", "active"
+    SUCCEEDED = "SUCCEEDED", "已生成", "good"
+    FAILED = "FAILED", "生成失败", "bad"
+
+
+class Check(Labelled):
+    CHECKED = "CHECKED", "已核对", "good"
+
+
+STATEMENT = Lifecycle("statement", "对账单", [Move("create", "生成", NEW, Check.CHECKED, SYSTEM)])
+
+
+class Sending(Labelled):
+    """What was decided about sending a statement. What then came of it is in its deliveries."""
+
+    OWED = "OWED", "待发送", "waiting"
+    QUEUED = "QUEUED", "发送中", "active"
+    NO_TARGET = "NO_TARGET", "没有可用的发送对象", "bad"
+    NO_DEBT = "NO_DEBT", "无欠款，无需发送"
+    SWITCHED_OFF = "SWITCHED_OFF", "策略设为不发送"
+
+
+class SentStatus(IntEnum):
+    NO = 0
+    SENT = 1
+    FAILED = 2
+
+
+def decide_sending(closing: int, *, auto_send: bool, send_without_debt: bool, has_target: bool) -> Sending:
+    if not auto_send:
+        return Sending.SWITCHED_OFF
+    if closing <= 0 and not send_without_debt:
+        return Sending.NO_DEBT
+    return Sending.QUEUED if has_target else Sending.NO_TARGET
+
+
+def sent_status(sending: Sending, latest: Collection[DeliveryState]) -> SentStatus:
+    """`latest` is the last delivery to each target."""
+    if sending is Sending.NO_TARGET or any(state in GIVEN_UP for state in latest):
+        return SentStatus.FAILED
+    return SentStatus.SENT if set(latest) == {DeliveryState.SENT} else SentStatus.NO
