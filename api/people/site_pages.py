@@ -83,7 +83,10 @@ async def audit(
     words: Words = "",
     record_id: Annotated[UUID | None, Query(alias="recordId")] = None,
 ) -> Response:
-    return await render("people/audit.html", page=await audit_trail(tx, paging, record_id, words), changes_in=_changes)
+    page = await audit_trail(tx, paging, record_id, words)
+    accounts = await tx.all(tx.select(User).where(col(User.id).in_([entry.record_id for entry in page.items])))
+    names = {account.id: account.name for account in accounts}
+    return await render("people/audit.html", page=page, names=names, changes_in=_changes)
 
 
 def _changes(entry: AuditEntry) -> list[Change]:

@@ -1,0 +1,98 @@
+from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
+
+import pytest
+from playwright.async_api import expect
+
+from api.people.settings_form import SECTION_TITLES
+from sandbox.client import secret_of
+from tests.pages.samples import failed_delivery, guests_link, planners_task, review_form, scan
+from tests.people.calls import AS_BROWSER
+from tests.support.browser import DESK, PHONE
+
+MARKUP = "\"'><b id=planted>{{7*7}}</b></textarea>"
+
+ADMINISTRATION = [f"/console/{name}" for name in ("users", "organisations", "roles", "tokens", "audit", "settings")]
+SETTINGS = [f"/console/settings?section={section}" for section in SECTION_TITLES]
+OWN = ["/tasks", "/tasks?done=true", "/messages", "/messages?unread=true", "/me"]
+
+
+@pytest.fixture(scope="module")
+async def site(new_company, services):
+    """A company in which every text that a user can give is markup."""
+    company = await new_company()
+    admin, now = company.admin, datetime.now(UTC)
+    await admin.post("/api/organisations", {"name": MARKUP})
+    await company.bot(MARKUP)
+    await company.configure(wecom={"corpId": MARKUP}, procurement={"numberFormats": [MARKUP]})
+    callers = {role: await company.hire(role, role, name=MARKUP) for role in ("PLANNER", "OPS")}
+    planner = callers["PLANNER"]
+    shift = {"startsAt": now.isoformat(), "endsAt": (now + timedelta(hours=8)).isoformat()}
+    await admin.post("/api/duty-shifts", {"role": "PLANNER", "userId": planner.id, **shift})
+    form = review_form(8, MARKUP, await planner.upload("contract", "scan.png", scan()))
+    task = await planners_task(services, company, form, MARKUP)
+    delivery = await failed_delivery(services, company, MARKUP)
+    link = await guests_link(services, company, MARKUP)
+    invitation = await admin.post("/api/users", {"login": "new", "name": MARKUP, "roles": ["OPS"]})
+    pages = {
+        "ADMIN": [*ADMINISTRATION, *SETTINGS, f"/console/tasks/{task.id}"],
+        "OPS": ["/console/deliveries", "/console/deliveries?status=FAILED&q=", f"/console/deliveries/{delivery.id}"],
+        "PLANNER": [root + page for root in ("/h5", "/console") for page in (*OWN, f"/tasks/{task.id}")]
+        + ["/console/rota"],
+        "FAMILY": ["/h5/me", "/h5/messages", link, invitation["link"]],
+    }
+    callers |= {"ADMIN": admin, "FAMILY": await company.anonymous.signed_in("enter", {"token": secret_of(link)})}
+    return SimpleNamespace(company=company, callers=callers, pages=pages, task=task)
+
+
+@pytest.mark.parametrize("role", ["ADMIN", "OPS", "PLANNER", "FAMILY"])
+async def test_every_page_renders_for_its_role_fits_the_screen_and_keeps_markup_as_text(site, open_page, role):
+    desk, phone = [await open_page(site.callers[role], device) for device in (DESK, PHONE)]
+    shown = 0
+
+    for address in site.pages[role]:
+        page, device = (desk, DESK) if address.startswith("/console") else (phone, PHONE)
+        assert (await page.goto(address)).status == 200, address
+        assert await page.locator("h1").inner_text(), address
+        assert await page.locator("#planted").count() == 0, address
+        assert await page.evaluate("document.documentElement.scrollWidth") <= device["viewport"]["width"], address
+        shown += MARKUP in await page.locator("body").inner_text()
+
+    assert shown >= 3
+
+
+async def test_pages_refuse_roles_that_may_not_use_them(site):
+    for role, addresses, expected in (
+        ("OPS", [*ADMINISTRATION, *SETTINGS], 403),
+        ("PLANNER", site.pages["OPS"], 403),
+        ("FAMILY", ["/h5/tasks", "/console/tasks", "/console/rota", "/console/users"], 403),
+        ("OPS", [f"/h5/tasks/{site.task.id}"], 404),
+    ):
+        for address in addresses:
+            response = await site.callers[role].request("GET", address, headers=AS_BROWSER)
+            assert response.status_code == expected, (role, address)
+
+
+@pytest.mark.parametrize("scope", ["ORG_TREE", "ORG", "SELF"])
+async def test_an_administrator_of_a_branch_gets_pages_without_the_rest_of_the_company(site, scope):
+    branch = await site.company.admin.post("/api/organisations", {"name": scope})
+    admin = await site.company.hire(scope, "ADMIN", orgId=branch["id"], scope=scope)
+
+    for address in (*ADMINISTRATION, "/console/rota", "/console/deliveries", "/console/me"):
+        response = await admin.request("GET", address)
+        assert response.status_code == 200, address
+        assert "id=planted" not in response.text, address
+
+
+async def test_the_api_docs_render_with_no_request_to_another_host(around, open_page):
+    page, strays = await open_page(base_url=str(around.http.base_url)), []
+
+    async def stop(route):
+        strays.append(route.request.url)
+        await route.abort()
+
+    await page.route(lambda url: not url.startswith(str(around.http.base_url)), stop)
+    await page.goto("/docs")
+
+    await expect(page.locator("[data-path='/api/auth/login']")).to_be_visible()
+    assert strays == []
