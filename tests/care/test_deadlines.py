@@ -1,10 +1,10 @@
-import asyncio
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from uuid import UUID
 
 import pytest
 
-from domain.care.visits import acceptance, alerts
+from domain.care.visits import acceptance, alerts, dispatching
+from domain.care.visits.rules.inputs import Assignment
 from domain.care.visits.tables import WorkOrder
 from domain.core.actor import Actor
 from domain.core.errors import Conflict
@@ -50,29 +50,28 @@ async def test_accepting_in_time_alerts_nobody(company, agency, household):
     assert len(await titles(agency.dispatcher)) == 1
 
 
-async def test_reassigning_and_back_between_two_reads_keeps_the_newest_deadline(company, agency, household, down):
+async def test_reassigning_and_back_between_two_reads_keeps_the_new_deadline(company, agency, household, as_workflow):
     other = await company.hire("other", "CARER")
-    await company.configure(care={"acceptMinutes": 5 * SECOND})
+    await company.configure(care={"acceptMinutes": 4 * SECOND})
     visit = await make_order(agency, household, timedelta(days=1), staffId=agency.carer.id)
     first = datetime.fromisoformat((await visit.read())["deadline"])
     await eventually(lambda: company.workflow_status(visit.workflow_id))
 
-    async with down("worker"):
-        await company.configure(care={"acceptMinutes": 14 * SECOND})
+    await company.configure(care={"acceptMinutes": 6 * SECOND})
+    # In one transaction, so that the workflow cannot see the state in between.
+    async with as_workflow() as tx:
         for carer in (other, agency.carer):
-            await visit.as_dispatcher("reassign", {"staffId": carer.id})
-        newest = datetime.fromisoformat((await visit.read())["deadline"])
-        await asyncio.sleep((first - datetime.now(UTC)).total_seconds())
+            order = await dispatching.reassign(tx, UUID(visit.id), Assignment(staff_id=carer.id))
 
     task = await task_about(agency.dispatcher, visit)
-    assert first < newest <= datetime.fromisoformat(task["createdAt"])
+    assert first < order.deadline <= datetime.fromisoformat(task["createdAt"])
     assert (await moves(company, visit.id))[-3:] == ["reassign", "reassign", "expire"]
 
 
 async def test_each_wait_of_an_order_ends_in_a_task_that_the_dispatcher_can_act_on(company, agency, household):
     desk, other = agency.dispatcher, await company.hire("other", "CARER")
     await company.configure(care=dict.fromkeys(("graceMinutes", "lateMinutes", "overrunMinutes"), SECOND))
-    visit = await make_order(agency, household, timedelta(hours=-1), timedelta(hours=1, seconds=3))
+    visit = await make_order(agency, household, timedelta(hours=-1), timedelta(hours=1, seconds=6))
 
     async def alert(heading):
         task = await task_about(desk, visit)

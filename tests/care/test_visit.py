@@ -12,7 +12,24 @@ from tests.care.looking import moves, refusal, task_about, titles
 DEGREES_PER_METRE = 1 / 111_195
 
 
-async def test_the_demo_carries_one_visit_to_the_familys_acceptance_and_leaves_two_waiting(company):
+# No test here changes a setting, so they share an agency. Each has its own client.
+@pytest.fixture(scope="module")
+async def company(new_company):
+    return await new_company()
+
+
+@pytest.fixture(scope="module")
+async def agency(company):
+    return await care.hire_agency(company)
+
+
+@pytest.fixture(scope="module")
+async def supervisor(company):
+    return await company.hire("supervisor", "SUPERVISOR")
+
+
+async def test_the_demo_carries_one_visit_to_the_familys_acceptance_and_leaves_two_waiting(new_company):
+    company = await new_company()
     outcome = await care.run(company, lambda line: None)
 
     done, for_family, _ = outcome.workflows
@@ -34,7 +51,8 @@ async def test_the_demo_carries_one_visit_to_the_familys_acceptance_and_leaves_t
     assert [order["status"] for order in (await carer.get("/api/hss/delivery/workbench"))["items"]] == [
         "ORDER_ASSIGNED"
     ]
-    assert (await carer.get("/api/hss/delivery/work-orders/today"))["total"] == 2
+    today = (await carer.get("/api/hss/delivery/work-orders/today"))["items"]
+    assert {order["status"] for order in today} == {"ORDER_COMPLETED"}
 
     async def all_three_orders_reached_the_carer():
         return len(await company.sandbox.messages(company.corp_id, "carer")) == 3
@@ -146,7 +164,9 @@ async def test_of_two_dispatchers_assigning_at_once_one_wins_and_one_carer_is_to
     assert sorted(getattr(outcome, "status", 200) for outcome in outcomes) == [200, 409]
     winner, loser = (agency, rival) if isinstance(outcomes[0], dict) else (rival, agency)
     assert (await visit.read())["staffId"] == winner.carer.id
-    assert (len(await titles(winner.carer)), len(await titles(loser.carer))) == (1, 0)
+    for desk, told in ((winner, 1), (loser, 0)):
+        messages = (await desk.carer.get("/api/notifications"))["items"]
+        assert sum(visit.id in message["path"] for message in messages) == told
 
 
 async def test_a_refused_order_goes_back_to_the_dispatcher_and_a_cancelled_one_ends(company, agency, household):
@@ -222,7 +242,8 @@ async def test_a_removed_relatives_links_and_session_end(agency, household):
     assert (await refusal(Client(desk.http).signed_in("enter", token))).status == 401
 
 
-async def test_a_bad_order_names_its_field_and_leaves_nothing(agency, household):
+async def test_a_bad_order_names_its_field_and_leaves_nothing(agency):
+    household = await register_household(agency, "赵淑珍")
     for field, changes in (
         ("endsAt", {"lasts": timedelta(hours=-1), "starts_in": timedelta(hours=2)}),
         ("endsAt", {"starts_in": timedelta(days=-1)}),
@@ -232,4 +253,4 @@ async def test_a_bad_order_names_its_field_and_leaves_nothing(agency, household)
         ("staffId", {"staffId": agency.dispatcher.id}),
     ):
         assert (await refusal(make_order(agency, household, **changes))).answer["details"][0]["field"] == field
-    assert (await agency.dispatcher.get("/api/hss/work-orders"))["total"] == 0
+    assert (await agency.dispatcher.get("/api/hss/work-orders", q="赵淑珍"))["total"] == 0

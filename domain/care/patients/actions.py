@@ -11,7 +11,7 @@ from domain.people.tables import Organisation, User
 
 async def register(tx: Tx, registration: Registration) -> Patient:
     organisation = await tx.get(Organisation, registration.org_id or tx.actor.org_id)
-    return await tx.create(Patient(**dict(registration) | {"org_id": organisation.id}))
+    return await tx.create(Patient(**dict(registration.model_copy(update={"org_id": organisation.id}))))
 
 
 async def edit(tx: Tx, patient_id: UUID, particulars: Particulars) -> Patient:

@@ -8,7 +8,7 @@ from domain.care.patients.queries import family_of, relatives_of
 from domain.care.visits.moves import caption, message_about
 from domain.care.visits.queries import lines_of, visit_of
 from domain.care.visits.rules.deadlines import after
-from domain.care.visits.rules.lifecycles import ACCEPTANCE, OrderState
+from domain.care.visits.rules.lifecycles import OrderState
 from domain.care.visits.tables import Acceptance, WorkOrder
 from domain.core.actor import Role
 from domain.core.errors import Conflict
@@ -97,7 +97,7 @@ async def _acting(
 ) -> AsyncIterator[tuple[WorkOrder, Acceptance]]:
     visit = await visit_of(tx, await tx.lock(WorkOrder, order_id))
     if visit.acceptance is None:
-        raise Conflict(f"工单还没有进入{ACCEPTANCE.label}")
+        raise Conflict("工单还没有进入验收")
     async with tx.act(Acceptance, visit.acceptance.id, action, note) as acceptance:
         yield visit.order, acceptance
 

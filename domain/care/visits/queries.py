@@ -20,7 +20,7 @@ from domain.core.workflows import Progress
 
 REMINDED = "reminded"
 
-_WAITS_FOR = {
+_WAITS_FOR: dict[str, Role] = {
     OrderState.CREATED: Role.DISPATCHER,
     **dict.fromkeys((*ON_THE_WAY, *ON_SITE), Role.CARER),
     AcceptanceState.PENDING: Role.FAMILY,

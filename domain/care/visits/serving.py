@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 from math import ceil
+from typing import Any
 from uuid import UUID
 
 from domain.care.patients.tables import Patient
@@ -131,7 +132,7 @@ async def _measure(tx: Tx, order: WorkOrder, kind: Passage, position: Position, 
     )
 
 
-async def _checked(tx: Tx, item: OrderItem, execution: Execution, prefix: str) -> dict[str, object]:
+async def _checked(tx: Tx, item: OrderItem, execution: Execution, prefix: str) -> dict[str, Any]:
     if execution.status not in (Result.COMPLETED, Result.SKIPPED) and not execution.notes:
         raise Invalid.field(f"{prefix}notes", f"请说明“{item.name}”{execution.status.label}的原因")
     started = execution.actual_start_time and await tx.moment(execution.actual_start_time)
