@@ -52,6 +52,7 @@ async def task_page(task_id: UUID, render: Render, tx: Read) -> Response:
 async def _case_page(tx: Tx, task: Task) -> str | None:
     """Holding a task gives no right to read its case."""
     kind = KINDS.get(task.kind)
-    if kind and await tx.first(tx.select(kind.case).where(col(kind.case.id) == task.case_id)):
-        return kind.page.format(task.case_id)
-    return None
+    if kind is None:
+        return None
+    case = await tx.first(tx.select(kind.case).where(col(kind.case.id) == task.case_id))
+    return kind.page.format(case.id) if case else None

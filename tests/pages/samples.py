@@ -15,6 +15,7 @@ from domain.tasks.rules import Form
 
 COLUMNS = [
     {"name": "name", "label": "名称"},
+    {"name": "spec", "label": "规格"},
     {"name": "quantity", "label": "数量", "kind": "number"},
     {"name": "unitPrice", "label": "单价", "kind": "number"},
 ]
@@ -25,7 +26,7 @@ CHOICES = [
 
 
 def review_form(lines=3, text="瓦楞纸箱", picture=None):
-    rows = [{"name": f"{text}{number}", "quantity": "12", "unitPrice": "3.50"} for number in range(lines)]
+    rows = [{"name": f"{text}{number}", "spec": None, "quantity": "12", "unitPrice": "3.50"} for number in range(lines)]
     fields = [
         {"name": "supplier", "label": "供应商", "value": text},
         {"name": "number", "label": "合同编号", "value": "HT-OO31", "doubts": ["不符合编号规则"]},

@@ -51,7 +51,8 @@ async def test_thirty_lines_show_the_doubtful_one_and_all_are_sent(open_review):
     task, page = await open_review(30)
     await expect(page.get_by_text("不符合编号规则")).to_be_visible()
     await expect(page.get_by_text("系统读到：HT-OO31")).to_be_visible()
-    await expect(page.locator(".line input:visible")).to_have_count(3)
+    await expect(page.locator(".line input:visible")).to_have_count(4)
+    assert (await page.locator(".lines").bounding_box())["height"] < 3 * PHONE["viewport"]["height"]
     await expect(control(page, "供应商")).to_be_hidden()
 
     await fill(page, {"合同编号": "HT-0031"})
@@ -83,7 +84,7 @@ async def test_lines_can_start_empty_and_an_error_opens_the_folded_field_it_land
     await fill(page, {"总金额": "100"})
     await press_and_load(page, button(page, "确认并继续"))
 
-    assert task.answer["items"] == [{"name": "胶带", "quantity": None, "unitPrice": None}]
+    assert task.answer["items"] == [{"name": "胶带", "spec": None, "quantity": None, "unitPrice": None}]
 
 
 async def test_stopping_asks_first_and_ignores_fields_that_are_wrong(open_review):
