@@ -44,7 +44,8 @@ async def add_target(tx: Tx, customer_id: UUID, new: NewTarget) -> Target:
         Target(org_id=customer.org_id, customer_id=customer.id, kind=new.kind, address=address, name=new.name)
     )
     same = tx.system.select(Target).where(col(Target.kind) == new.kind, col(Target.address) == address)
-    if not new.shared and await tx.first(same.where(col(Target.customer_id) != customer.id)):
+    others = await tx.first(same.where(col(Target.customer_id) != customer.id))
+    if others and not new.shared:
         raise Invalid.field("shared", "这个对象已在接收别的客户的对账单，会同时看到两家的价格。确认无妨请勾选此项")
     return target
 

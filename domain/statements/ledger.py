@@ -114,7 +114,8 @@ async def _digests(tx: Tx, org_id: UUID, numbers: Collection[str]) -> dict[tuple
         .where(col(LedgerDocument.number) == any_(literal(list(numbers), array(Text))))
         .order_by(col(LedgerDocument.edition))
     )
-    return {(code, Key(type, number)): digest for code, type, number, digest in await tx.session.exec(query)}
+    rows = await tx.session.exec(query)
+    return {(code, Key(DocumentType(type), number)): digest for code, type, number, digest in rows}
 
 
 def _refiled(ledger: Ledger, known: Collection[tuple[str, Key]]) -> list[Filed]:

@@ -19,7 +19,7 @@ from domain.notifications.rules import GIVEN_UP
 from domain.notifications.tables import Delivery
 from domain.statements.customers import search
 from domain.statements.ledger import accounts
-from domain.statements.rules.documents import Key
+from domain.statements.rules.documents import DocumentType, Key
 from domain.statements.rules.faults import BadLedger
 from domain.statements.rules.figures import Entry
 from domain.statements.rules.receipts import ReceiveStatus, receive_status
@@ -115,7 +115,7 @@ async def receive_statuses(tx: Tx, statements: Sequence[Statement]) -> dict[UUID
     query = select(StatementEntry.statement_id, LedgerDocument.type, LedgerDocument.number).join(LedgerDocument)
     listed: defaultdict[UUID, list[Key]] = defaultdict(list)
     for statement_id, type, number in await tx.session.exec(query.where(_on(statements))):
-        listed[statement_id].append(Key(type, number))
+        listed[statement_id].append(Key(DocumentType(type), number))
     statuses = {}
     for statement in statements:
         with suppress(BadLedger):

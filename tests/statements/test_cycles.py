@@ -58,14 +58,16 @@ async def test_a_schedule_that_fires_twice_makes_one_cycle_and_one_message_each(
     desk, strategy_id = await prepare(company)
     schedule = await desk.schedule(strategy_id)
 
-    await asyncio.gather(schedule.trigger(), schedule.trigger(), desk.run_now(strategy_id))
+    async def fired_again():
+        # Triggers that come together can count as one, so ask until there have been two ticks.
+        await schedule.trigger()
+        ticks = {each.action.workflow_id for each in (await schedule.describe()).info.recent_actions}
+        return len(ticks) >= 2 and ticks
 
-    async def both_ticks():
-        actions = (await schedule.describe()).info.recent_actions
-        return len(actions) >= 2 and [each.action for each in actions]
+    await asyncio.gather(schedule.trigger(), desk.run_now(strategy_id), desk.run_now(strategy_id))
+    for tick in await eventually(fired_again, "a second tick"):
+        await company.around.temporal.get_workflow_handle(tick).result()
 
-    for tick in await eventually(both_ticks):
-        await company.around.temporal.get_workflow_handle(tick.workflow_id).result()
     (cycle,) = await desk.cycles(strategy_id)
     results = await finished(desk, cycle)
     assert cycle["workflowId"] == f"statement-cycle/{strategy_id}/{LAST}"

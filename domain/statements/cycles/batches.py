@@ -9,7 +9,7 @@ from sqlmodel import col, select
 from domain.core.errors import Conflict
 from domain.core.transaction import Tx
 from domain.statements.rules.states import CycleState, GenerationState
-from domain.statements.tables import Cycle, Generation
+from domain.statements.tables import Customer, Cycle, Generation
 
 BATCH = 100
 
@@ -24,8 +24,10 @@ async def lock_in(tx: Tx, cycle_id: UUID, state: CycleState) -> Cycle:
 async def generations(
     tx: Tx, cycle_id: UUID, state: GenerationState, limit: int | None = BATCH
 ) -> Sequence[Generation]:
-    query = select(Generation).where(col(Generation.cycle_id) == cycle_id, col(Generation.state) == state)
-    return await tx.all(query.order_by(col(Generation.customer_id)).limit(limit))
+    query = (
+        select(Generation).join(Customer).where(col(Generation.cycle_id) == cycle_id, col(Generation.state) == state)
+    )
+    return await tx.all(query.order_by(col(Customer.code)).limit(limit))
 
 
 async def tally(tx: Tx, cycle_id: UUID) -> str:

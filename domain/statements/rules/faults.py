@@ -70,12 +70,14 @@ class Fault:
 
     @property
     def english(self) -> str:
-        place = ", ".join(filter(None, (self.row and f"row {self.row}", self.column and f"column {self.column}")))
+        place = ", ".join(
+            filter(None, (f"row {self.row}" if self.row else "", self.column and f"column {self.column}"))
+        )
         return ": ".join(filter(None, (place, self.cause.english.format(*self.facts))))
 
     @property
     def chinese(self) -> str:
-        place = "".join(filter(None, (self.row and f"第 {self.row} 行", self.column and f"“{self.column}”")))
+        place = "".join(filter(None, (f"第 {self.row} 行" if self.row else "", self.column and f"“{self.column}”")))
         return "：".join(filter(None, (place, self.cause.chinese.format(*self.facts))))
 
 
