@@ -10,7 +10,7 @@ from activities.services import Services
 from domain.core.tables import Tenant
 from domain.notifications.rules import Channel
 from domain.notifications.tables import Delivery
-from domain.people.tenants import WECOM_SECRET
+from domain.people.tenants import WECOM_SECRET, has_wecom
 from gateways import mqtt, wecom
 from gateways.errors import Rejected
 
@@ -64,10 +64,11 @@ class WeComSender(Sender):
         await self.services.wecom.send_file(self._app(), delivery.address, media_id)
 
     def _app(self) -> wecom.WeComApp:
-        app, sealed = self.tenant.settings.wecom, self.tenant.secrets.get(WECOM_SECRET)
-        if not (app.corp_id and app.agent_id and sealed):
+        if not has_wecom(self.tenant):
             raise Rejected("WECOM_NOT_CONFIGURED", "还没有配置企业微信，请管理员在“设置”中填写")
-        return wecom.WeComApp(app.corp_id, app.agent_id, self.services.signer.unseal(sealed))
+        app, secret = self.tenant.settings.wecom, self.services.signer.unseal(self.tenant.secrets[WECOM_SECRET])
+        assert app.agent_id
+        return wecom.WeComApp(app.corp_id, app.agent_id, secret)
 
 
 SENDERS: dict[Channel, type[Sender]] = {Channel.MQTT: MqttSender, Channel.WECOM: WeComSender}

@@ -62,7 +62,11 @@ def navigation(actor: Actor, path: str, counts: Mapping[str, int]) -> list[dict[
         {
             "label": label,
             "items": [
-                {**place._asdict(), "current": path.startswith(place.href), "count": counts.get(place.icon) or None}
+                {
+                    **place._asdict(),
+                    "current": f"{path}/".startswith(f"{place.href}/"),
+                    "count": counts.get(place.icon) or None,
+                }
                 for place in places
             ],
         }

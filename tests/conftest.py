@@ -46,8 +46,7 @@ def control(stand_ins):
 @pytest.fixture(scope="session")
 def stack(stand_ins):
     shared = {"wecom_url": stand_ins.wecom_url, "intake_settle_seconds": 1, "ocr_models": ocr_models.unpack()}
-    env = {f"LIUZHUAN_{name.upper()}": str(value) for name, value in shared.items()}
-    with temporary_settings(**shared) as settings, Stack(settings, env=env) as running:
+    with temporary_settings(**shared) as settings, Stack(settings) as running:
         yield running
 
 

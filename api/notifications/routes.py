@@ -40,6 +40,11 @@ async def list_my_notifications(tx: Read, paging: Paged) -> Envelope[Listing[Not
     return listing(await page_of(tx, tx.select(Notification), paging), NotificationView.model_validate)
 
 
+@router.post("/notifications/read-all")
+async def mark_all_notifications_read(write: Write) -> Envelope[actions.Marked]:
+    return await write(actions.Marked, actions.mark_all_read)
+
+
 @router.post("/notifications/{notification_id}/read")
 async def mark_notification_read(notification_id: UUID, write: Write) -> Envelope[Receipt]:
     return await write(Receipt, actions.mark_read, notification_id)

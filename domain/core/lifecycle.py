@@ -20,6 +20,8 @@ class Move:
     roles: Set[Role]
     # The signal for the row's workflow. Signals are costly: name one only if the workflow waits for this move.
     wakes: str | None = None
+    # A routine move is audited like any other, but left out of its case's timeline.
+    routine: bool = False
 
 
 class Lifecycle:

@@ -171,7 +171,7 @@ class Tx:
         entry = AuditEntry(
             tenant_id=row.tenant_id,
             org_id=row.org_id,
-            case_id=row.owner.record_id if row.owner else None,
+            case_id=row.owner.record_id if row.owner and not move.routine else None,
             subject=row.lifecycle.subject,
             subject_label=row.lifecycle.label,
             record_id=row.id,

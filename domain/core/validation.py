@@ -59,4 +59,6 @@ def _words(fault: Mapping[str, Any]) -> str:
     if fault["type"] != "extra_forbidden" and fault.get("input") in (None, ""):
         return _WORDS["missing"]
     words = next((words for kind, words in _WORDS.items() if fault["type"].startswith(kind)), "格式不正确")
-    return words.format_map(context)
+    return words.format_map(
+        {name: f"{limit:g}" if isinstance(limit, float) else limit for name, limit in context.items()}
+    )

@@ -4,13 +4,21 @@ from collections.abc import Iterable
 from typing import Any
 from uuid import UUID
 
+from sqlalchemy import ColumnElement
+from sqlmodel import col, update
+
 from domain.core.actor import Role
 from domain.core.records import Record
 from domain.core.transaction import Tx
-from domain.notifications.rules import Channel, Message
+from domain.core.values import Shape
+from domain.notifications.rules import Channel, Message, Reading
 from domain.notifications.tables import Delivery, Notification
 from domain.people.routing import route
 from domain.people.tables import User
+
+
+class Marked(Shape):
+    messages: int
 
 
 async def notify(tx: Tx, people: Iterable[User], message: Message, about: Record, *, alerts_ops: bool = True) -> None:
@@ -18,6 +26,7 @@ async def notify(tx: Tx, people: Iterable[User], message: Message, about: Record
     tenant = await tx.tenant()
     content: dict[str, Any] = {
         "org_id": about.org_id,
+        "about_id": about.id,
         "title": message.title,
         "body": message.body,
         "path": message.path,
@@ -35,7 +44,6 @@ async def notify(tx: Tx, people: Iterable[User], message: Message, about: Record
                 channel=channel,
                 address=address,
                 recipient=person.name,
-                about_id=about.id,
                 alerts_ops=alerts_ops,
                 **content,
             )
@@ -52,3 +60,17 @@ async def notify_role(tx: Tx, role: Role, message: Message, about: Record, *, al
 async def mark_read(tx: Tx, notification_id: UUID) -> Notification:
     async with tx.act(Notification, notification_id, "read") as notification:
         return notification
+
+
+async def mark_all_read(tx: Tx) -> Marked:
+    return await _mark(tx, Notification.visible_to(tx.actor))
+
+
+async def settle_messages(tx: Tx, about: Record) -> None:
+    """Messages that asked for something are no news to anyone once it has been dealt with."""
+    await _mark(tx, col(Notification.about_id) == about.id)
+
+
+async def _mark(tx: Tx, which: ColumnElement[bool]) -> Marked:
+    unread = update(Notification).where(which, Notification.in_state(Reading.UNREAD))
+    return Marked(messages=(await tx.session.exec(unread.values(state=Reading.READ, updated_at=tx.now))).rowcount)

@@ -25,6 +25,7 @@ class Notification(Record, table=True):
     title: str
     body: str
     path: str | None
+    about_id: UUID = Field(index=True)
 
     @classmethod
     def concerns(cls, actor: Actor) -> ColumnElement[bool]:

@@ -114,8 +114,9 @@ async def hand_failure_to_a_person(tx: Tx, job_id: UUID) -> None:
 async def archive(tx: Tx, job_id: UUID) -> None:
     job = await _at(tx, job_id, Node.ARCHIVE)
     async with tx.act(Job, job_id, "archive"):
-        made = "，".join(f"{fact.label} {fact.value}" for fact in asking.documents_made(job))
-        message = Message(f"{job.id}/done", f"合同 {job.contract_no} 已完成", f"{job.supplier_name}：{made}。")
+        made = [f"{fact.label}：{fact.value}" for fact in asking.documents_made(job)]
+        body = "\n".join([job.supplier_name or "", *made])
+        message = Message(f"{job.id}/done", f"合同 {job.contract_no} 已完成", body, f"/console/jobs/{job.id}")
         await notify_role(tx, Role.PLANNER, message, job)
 
 

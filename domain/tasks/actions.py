@@ -5,7 +5,7 @@ from uuid import UUID, uuid4
 from domain.core.actor import Actor, Role
 from domain.core.errors import Conflict, Forbidden, Invalid
 from domain.core.transaction import Tx
-from domain.notifications.actions import notify
+from domain.notifications.actions import notify, settle_messages
 from domain.tasks.chasing import message_about
 from domain.tasks.queries import colleagues
 from domain.tasks.rules import Choice, Submission, choice_for, values_of
@@ -57,6 +57,7 @@ async def submit(tx: Tx, task_id: UUID, submission: Submission) -> tuple[Task, C
         task.assignee_id, task.assignee_name = tx.actor.id, tx.actor.name
         task.action = choice.action
         task.answer = values_of(task.form, submission.fields) if choice.takes_fields else {}
+        await settle_messages(tx, task)
     return task, choice
 
 

@@ -13,7 +13,7 @@ from domain.core.errors import Conflict
 from domain.core.records import Case
 from domain.core.transaction import Tx
 from domain.core.working_time import after_working
-from domain.notifications.actions import notify
+from domain.notifications.actions import notify, settle_messages
 from domain.notifications.rules import Message
 from domain.people.routing import escalation_contacts, route
 from domain.people.tables import User
@@ -57,7 +57,7 @@ async def withdraw_tasks(tx: Tx, case: Case, note: str, kind: str | None = None)
     for task in await waiting_in(tx, case.id):
         if kind in (None, task.kind):
             async with tx.system.act(Task, task.id, "cancel", note):
-                pass
+                await settle_messages(tx, task)
 
 
 async def chase(tx: Tx, case_id: UUID) -> None:

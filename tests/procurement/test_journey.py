@@ -131,14 +131,13 @@ async def test_a_job_ended_before_any_bot_began_lets_its_scan_in_again(office, c
 
 
 async def test_without_weights_the_planner_is_told_how_to_get_them_and_can_read_again(office, stack, down, tmp_path):
-    weights = stack.env["LIUZHUAN_OCR_MODELS"]
     try:
         async with down("ocr"):
             stack.env["LIUZHUAN_OCR_MODELS"] = str(tmp_path)
         task = await office.review_task(name=CLEAR.name, content=CLEAR.content)
     finally:
         async with down("ocr"):
-            stack.env["LIUZHUAN_OCR_MODELS"] = weights
+            del stack.env["LIUZHUAN_OCR_MODELS"]
 
     assert "liuzhuan models fetch" in task["reason"]
     assert [field["name"] for field in task["form"]["fields"] if field["value"]] == ["contractType", "plannerName"]

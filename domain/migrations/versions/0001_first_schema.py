@@ -528,10 +528,12 @@ def upgrade() -> None:
         sa.Column("title", sa.String(), nullable=False),
         sa.Column("body", sa.String(), nullable=False),
         sa.Column("path", sa.String(), nullable=True),
+        sa.Column("about_id", sa.Uuid(), nullable=False),
         sa.ForeignKeyConstraint(["tenant_id"], ["tenants.id"], name=op.f("fk_notifications_tenant_id")),
         sa.ForeignKeyConstraint(["user_id"], ["users.id"], name=op.f("fk_notifications_user_id")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_notifications")),
     )
+    op.create_index(op.f("ix_notifications_about_id"), "notifications", ["about_id"], unique=False)
     op.create_index(
         op.f("ix_notifications_user_id_created_at"), "notifications", ["user_id", "created_at"], unique=False
     )

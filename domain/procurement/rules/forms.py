@@ -67,7 +67,8 @@ def review_fields(draft: Draft) -> list[FormField]:
         if not place or place["field"] not in fields:
             continue
         field = fields[place["field"]]
-        field.doubts.append(f"第 {int(place['row']) + 1} 行：{reason}" if place["row"] else reason)
+        line = f"第 {int(place['row']) + 1} 行" if place["row"] else ""
+        field.doubts.append(reason if line in reason else f"{line}：{reason}")
         if place["column"]:
             field.doubtful_cells.append(f"{place['row']}.{place['column']}")
     return list(fields.values())
