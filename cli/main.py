@@ -2,7 +2,8 @@
 
 import typer
 
-from cli import models, operate
+from cli import models, operate, statements
+from cli.demo import demo
 from cli.doctor import doctor
 from cli.errors import ExplainingGroup
 from cli.ocr import ocr
@@ -19,9 +20,11 @@ app = typer.Typer(
 )
 
 app.command()(up)
+app.command()(demo)
 app.command()(serve)
 app.command()(ocr)
 app.add_typer(models.app, name="models")
+app.add_typer(statements.app, name="statements")
 app.command()(doctor)
 app.command()(operate.token)
 app.command()(operate.setup_link)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from importlib.resources import files
 from typing import Any
 
-from pydantic.alias_generators import to_camel
+from pydantic.alias_generators import to_camel, to_snake
 
 from sandbox.client import Client, eventually
 from sandbox.company import Company
@@ -68,9 +68,13 @@ async def run(company: Company, say: Say) -> Outcome:
 
     async def carry(job: dict[str, Any], scan: Scan) -> str:
         if task := await review_of(planner, job["id"]):
-            asked = [field["name"] for field in task["form"]["fields"] if field["doubts"]]
+            asked = [to_snake(field["name"]) for field in task["form"]["fields"] if field["doubts"]]
             unread = (await planner.get(f"/api/jobs/{job['id']}"))["reading"] is None
-            why = "could not be read, so the planner types its fields" if unread else f"is in doubt about {asked[0]}"
+            why = (
+                "could not be read, so the planner types its fields"
+                if unread
+                else f"goes to the planner for its {asked[0]}"
+            )
             say(f"{job['number']} {why}.")
             await planner.submit(task, "confirm", **scan.fields)
         else:

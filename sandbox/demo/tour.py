@@ -1,0 +1,48 @@
+"""Runs the three lines side by side, with the reference bot at work."""
+
+import asyncio
+import secrets
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+
+from sandbox.bot import ReferenceBot
+from sandbox.company import Company, Surroundings
+from sandbox.demo import care, procurement, statements
+from sandbox.demo.story import Outcome, Say
+
+_LINES = {"Procurement": procurement.run, "Statements": statements.run, "Home care": care.run}
+
+
+@dataclass(frozen=True)
+class Tour:
+    company: Company
+    outcomes: dict[str, Outcome]
+
+    async def workflows(self) -> list[dict[str, str | None]]:
+        """Each case's workflow, as Temporal tells it now."""
+        ids = (workflow_id for outcome in self.outcomes.values() for workflow_id in outcome.workflows)
+        described = [await self.company.around.temporal.get_workflow_handle(each).describe() for each in ids]
+        return [
+            {"type": each.workflow_type, "id": each.id, "status": each.status.name if each.status else None}
+            for each in described
+        ]
+
+
+@asynccontextmanager
+async def touring(around: Surroundings, setup_link: str, code: str, say: Say) -> AsyncIterator[Tour]:
+    """Enters once every line has played. The bot goes on working until the block ends, for the visitor's cases."""
+    company = await Company.found(around, setup_link, "青原集团", code, f"demo-{secrets.token_hex(4)}")
+    bot = await company.bot()
+    assert bot.token
+    working = asyncio.create_task(ReferenceBot(str(around.http.base_url), bot.token, around.sandbox_url).run())
+
+    def voice(line: str) -> Say:
+        return lambda words: say(f"{line:<12} {words}")
+
+    try:
+        outcomes = await asyncio.gather(*(play(company, voice(line)) for line, play in _LINES.items()))
+        yield Tour(company, dict(zip(_LINES, outcomes, strict=True)))
+    finally:
+        working.cancel()
+        await asyncio.wait([working])

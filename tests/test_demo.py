@@ -1,0 +1,70 @@
+"""`liuzhuan demo --once`, from the checkout and from installed copies."""
+
+import json
+import os
+import subprocess
+import sys
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from tests.support import ocr_models
+from tests.support.command import COMMAND
+from tests.support.stack import port_block
+
+CHECKOUT = Path(__file__).parents[1]
+
+
+def demo(command, folder, *arguments, weights):
+    """Run outside the checkout, beside a folder named like one of our packages."""
+    (folder / "config").mkdir(exist_ok=True)
+    (folder / "config" / "__init__.py").write_text("raise SystemExit('shadowed')")
+    env = {name: value for name, value in os.environ.items() if not name.startswith("LIUZHUAN_")}
+    env |= {"LIUZHUAN_OCR_HUBS": "none", "LIUZHUAN_OCR_MODELS": str(weights)}
+    with port_block() as port:
+        run = [*command, "demo", "--once", "--port", str(port), *map(str, arguments)]
+        return subprocess.run(run, cwd=folder, env=env, capture_output=True, text=True, timeout=600)
+
+
+def assert_every_line_ran(done):
+    assert done.returncode == 0, done.stderr
+    workflows = json.loads(done.stdout.splitlines()[-1])["workflows"]
+    assert Counter((each["type"], each["status"]) for each in workflows) == {
+        ("ProcurementContract", "COMPLETED"): 2,
+        ("ProcurementContract", "RUNNING"): 1,
+        ("StatementCycle", "COMPLETED"): 1,
+        ("CareVisit", "COMPLETED"): 1,
+        ("CareVisit", "RUNNING"): 2,
+    }
+
+
+def test_it_carries_a_case_of_each_line_to_its_end(tmp_path):
+    done = demo(COMMAND, tmp_path, weights=ocr_models.unpack())
+
+    assert_every_line_ran(done)
+    assert "every field is proven" in done.stderr
+
+
+@pytest.mark.slow
+def test_without_weights_it_says_how_to_get_them_and_types_the_fields_and_it_can_run_again(tmp_path):
+    for _ in range(2):
+        done = demo(COMMAND, tmp_path, "--home", tmp_path / "home", weights=tmp_path / "no-weights")
+
+        assert_every_line_ran(done)
+        assert "liuzhuan models fetch" in done.stderr
+        assert "the planner types its fields" in done.stderr
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_an_installed_copy_runs_it(tmp_path, source):
+    subprocess.run([sys.executable, "-m", "venv", tmp_path / "env"], check=True)
+    pip = [tmp_path / "env/bin/python", "-m", "pip", "--quiet"]
+    package = f"git+{CHECKOUT.as_uri()}"
+    if source == "wheel":
+        subprocess.run([*pip, "wheel", "--no-deps", "--wheel-dir", tmp_path, CHECKOUT], check=True)
+        [package] = tmp_path.glob("*.whl")
+    subprocess.run([*pip, "install", "--constraint", CHECKOUT / "constraints.txt", package], check=True)
+
+    assert_every_line_ran(demo([tmp_path / "env/bin/liuzhuan"], tmp_path, weights=ocr_models.unpack()))
