@@ -80,6 +80,19 @@ async def test_a_schedule_that_fires_twice_makes_one_cycle_and_one_message_each(
     assert await arrivals(company) == ONE_EACH
 
 
+@pytest.mark.slow
+async def test_a_schedule_fires_by_its_own_clock_in_the_sites_time_zone(company, desk):
+    await desk.import_ledger(demo.sample_ledger())
+    due = (datetime.now(ZONE) + timedelta(seconds=75)).replace(second=0, microsecond=0)
+    strategy_id = await desk.add_strategy(runAt=f"{due:%H:%M}")
+
+    (cycle,) = await eventually(lambda: desk.cycles(strategy_id), "the Schedule to fire", seconds=180)
+
+    assert cycle["period"] == LAST
+    (tick,) = (await (await desk.schedule(strategy_id)).describe()).info.recent_actions
+    assert tick.scheduled_at == due
+
+
 async def test_the_schedule_follows_edits_and_a_paused_strategy_catches_up_in_order(desk):
     first_day = datetime.now(ZONE).date() - timedelta(days=3)
     await desk.import_ledger(ledger(*(f"A,S{day},{first_day + timedelta(days=day)},sale,10" for day in range(4))))

@@ -1,0 +1,89 @@
+"""A company with a case of every kind, whose people carry words that tests then search for."""
+
+import asyncio
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from sandbox.client import Client, eventually
+from sandbox.company import Company
+from sandbox.control import Fault
+from sandbox.demo import care, statements
+from sandbox.demo.procurement import ODD_NUMBER, drop, review_of
+from tests.support.procurement import Office
+
+PLANTED = {
+    "client": "欧阳植桂",
+    "relative": "司马植静",
+    "carer": "上官植英",
+    "planner": "诸葛植晓",
+    "customer": "植林大药房",
+    "address": "植树街 77 号",
+    "phone": "13977700011",
+    "relative's phone": "13977700022",
+    "carer's phone": "13977700033",
+    "health": "植入起搏器",
+    "member": "planted.member",
+    "supplier": ODD_NUMBER.fields["supplierName"],
+}
+
+
+@dataclass
+class Busy:
+    company: Company
+    began: datetime
+    office: Office
+    visit: care.Visit
+    open_visit: care.Visit
+    open_task: dict
+    job_id: str
+    cycle: dict
+    planted: dict
+    callers: list[Client]
+
+
+@pytest.fixture(scope="session")
+async def busy(new_company):
+    began, company = datetime.now(UTC), await new_company()
+    await company.connect_wecom(PLANTED["member"])
+    await company.configure(notifications={"mqtt": True, "firstRetrySeconds": 0.2})
+    # Failures are where text leaks, so some sends fail for now and some for good.
+    for effect in ({"errcode": 45009}, {"errcode": 81013}):
+        await company.sandbox.inject(Fault(system="wecom", operation="send", corp_id=company.corp_id, **effect))
+    office = await Office.open(company, name=PLANTED["planner"], wecomMember=PLANTED["member"])
+    agency = await care.hire_agency(company, carer=PLANTED["carer"], phone=PLANTED["carer's phone"])
+    person = [PLANTED[each] for each in ("client", "phone", "address", "relative", "relative's phone")]
+    household = await care.register_household(agency, *person, notes=PLANTED["health"])
+    desk = await statements.Desk.open(company)
+
+    async def contract():
+        job = await drop(company, office.planner, ODD_NUMBER)
+        await office.planner.submit(await review_of(office.planner, job["id"]), "confirm", note=PLANTED["phone"])
+        return (await office.finished(job["id"]))["id"]
+
+    async def cycle():
+        header = "客户编码,客户名称,单据编号,日期,单据类型,金额\n"
+        await desk.import_ledger(f"{header}K1,{PLANTED['customer']},XS1,{statements.months_ago(1)},销售,100")
+        await desk.add_target("K1", PLANTED["member"], PLANTED["planner"])
+        [opened] = await desk.trigger(await desk.add_strategy())
+        return opened
+
+    async def visit():
+        return await (await care.make_order(agency, household)).drive_to("ACCEPTED")
+
+    done_visit, job_id = await asyncio.gather(visit(), contract())
+    its_cycle = await cycle()
+    await asyncio.gather(*map(company.until_completed, (done_visit.workflow_id, its_cycle["workflowId"])))
+    open_visit = await (await care.make_order(agency, household)).drive_to("ORDER_ASSIGNED")
+    open_task = await office.review_task()
+    shift = {"startsAt": (began + timedelta(days=1)).isoformat(), "endsAt": (began + timedelta(days=2)).isoformat()}
+    await company.admin.post("/api/duty-shifts", {"role": "OPS", "userId": office.ops.id, **shift})
+
+    async def all_sent():
+        deliveries = (await office.ops.get("/api/deliveries", size=100))["items"]
+        return not {"PENDING", "SENDING"} & {delivery["status"] for delivery in deliveries}
+
+    await eventually(all_sent)
+    callers = [company.admin, office.planner, desk.clerk, agency.dispatcher, agency.carer, household.family]
+    return Busy(company, began, office, done_visit, open_visit, open_task, job_id, its_cycle, PLANTED, callers)
