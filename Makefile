@@ -1,4 +1,6 @@
 BIN := .venv/bin
+# Each of the three processes runs its own servers. Tests often wait, so three keep two cores busy.
+PYTEST := $(BIN)/pytest -n 3 --dist loadfile
 
 .PHONY: demo test test-slow ocr-models lock
 
@@ -12,11 +14,11 @@ test:
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest -m "not slow" $(ARGS)
+	$(PYTEST) -m "not slow" $(ARGS)
 
 test-slow:
 	@scripts/setup.sh test
-	$(BIN)/pytest -m slow $(ARGS)
+	$(PYTEST) -m slow $(ARGS)
 
 ocr-models:
 	@scripts/setup.sh tools

@@ -3,13 +3,16 @@
 import hashlib
 from uuid import UUID
 
-from anyio import to_process
+from anyio import BrokenWorkerProcess, fail_after, to_process
 
+from domain.core.errors import Invalid
 from domain.files import pictures
 from domain.files.rules import PICTURED, Purpose, content_type_of, plain_name
 from domain.files.tables import StoredFile
 from gateways.errors import Rejected
 from gateways.store import Store
+
+_RENDER_SECONDS = 120
 
 
 async def put(
@@ -51,6 +54,10 @@ async def picture(store: Store, file: StoredFile, page: int) -> bytes:
 
 
 async def _render(store: Store, file: StoredFile, content: bytes, page: int) -> pictures.Preview:
-    preview = await to_process.run_sync(pictures.preview, content, file.content_type, page)
+    try:
+        with fail_after(_RENDER_SECONDS):
+            preview = await to_process.run_sync(pictures.preview, content, file.content_type, page, cancellable=True)
+    except (TimeoutError, BrokenWorkerProcess):
+        raise Invalid.field("file", "文件无法打开，可能已损坏或过于复杂") from None
     await store.put(file.preview_key(page), preview.jpeg, "image/jpeg")
     return preview

@@ -58,10 +58,7 @@ async def _put(schedule_id: str, schedule: Schedule) -> None:
 
 
 def _schedule(ref: Ref, timetable: Timetable, timezone: str) -> Schedule:
-    days = [ScheduleRange(day) for day in timetable.days_of_month or ()] or [ScheduleRange(1, 31)]
-    when = ScheduleCalendarSpec(
-        minute=[ScheduleRange(timetable.minute)], hour=[ScheduleRange(timetable.hour)], day_of_month=days
-    )
+    when = ScheduleCalendarSpec(minute=[ScheduleRange(timetable.minute)], hour=[ScheduleRange(timetable.hour)])
     return Schedule(
         action=ScheduleActionStartWorkflow(
             timetable.workflow_type,

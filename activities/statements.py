@@ -1,5 +1,4 @@
 import asyncio
-from datetime import datetime
 
 from anyio import BrokenWorkerProcess, to_process
 from temporalio import activity
@@ -21,10 +20,10 @@ _RENDER_ATTEMPTS = 3
 
 class StatementActivities(Activities):
     @activity.defn
-    async def open_due_cycles(self, ref: Ref, fired_at: datetime) -> list[str]:
+    async def open_due_cycles(self, ref: Ref) -> list[str]:
         async with self.begin(ref) as tx:
             # This machine's clock may be a little behind the one that fired the Schedule.
-            cycles = await opening.open_due_cycles(tx, ref.record_id, max(tx.now, fired_at))
+            cycles = await opening.open_due_cycles(tx, ref.record_id, max(tx.now, activity.info().scheduled_time))
         return [cycle.owner.workflow_id for cycle in cycles]
 
     @activity.defn

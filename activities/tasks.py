@@ -16,11 +16,11 @@ class TaskActivities(Activities):
         await self.act(ref, chase)
 
     @activity.defn
-    async def tell_ops_a_step_keeps_failing(self, ref: Ref, number: str, step: str) -> None:
+    async def tell_ops_a_step_keeps_failing(self, ref: Ref, step: str) -> None:
         info = activity.info()
         message = Message(
             reference=f"{info.workflow_run_id}/failing/{info.activity_id}",
-            title=f"{number} 的一个步骤反复失败",
+            title="流程的一个步骤反复失败",
             body=f"步骤 {step} 多次失败，系统仍在重试。请在 Temporal 中查看工作流 {info.workflow_id}。",
         )
         async with self.begin(ref) as tx:

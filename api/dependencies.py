@@ -89,7 +89,7 @@ async def _part(value: UploadFile | str) -> object:
 def _ordered(body: bytes) -> object:
     try:
         return json.loads(body, object_pairs_hook=lambda pairs: sorted(dict(pairs).items()))
-    except ValueError:
+    except (ValueError, RecursionError):
         return body
 
 

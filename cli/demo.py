@@ -10,6 +10,7 @@ import typer
 
 from cli.options import PortOption, operator_settings
 from cli.servers.blocking import run_to_end
+from cli.servers.messages import StackError
 from cli.servers.signals import until_signalled
 
 # The first port after those of `up`.
@@ -25,7 +26,7 @@ def demo(
     finished = not once
     with until_signalled(), ExitStack() as running:
         from cli.demo_run import free_tenant_code, play
-        from cli.servers.addresses import LOOPBACK, Listener
+        from cli.servers.addresses import LOOPBACK, REPLACED_BY, Listener
         from cli.servers.stack import Stack
         from ocr_service import weights
         from sandbox.server import Sandbox
@@ -35,7 +36,17 @@ def demo(
         home = home or Path(running.enter_context(tempfile.TemporaryDirectory(prefix="liuzhuan-demo-")))
         settings = operator_settings(home, port=port)
         sandbox = Sandbox(settings.home / "sandbox", settings.port + _SANDBOX_OFFSET)
-        own = {"wecom_url": sandbox.wecom_url, "intake_settle_seconds": 1, "ocr_models": models}
+        if (settings.home / "data").exists() and not sandbox.folder.exists():
+            raise StackError(f"{settings.home} is the home of a real installation. Give the demo a folder of its own.")
+        sandbox.folder.mkdir(parents=True, exist_ok=True)
+        own = {
+            # A real site's servers, share and address may be set in this environment. The demo touches none of them.
+            **dict.fromkeys((*REPLACED_BY.values(), "temporal_ui_url", "public_url", "tls_certificate", "tls_key")),
+            "intake_dir": settings.home / "intake",
+            "intake_settle_seconds": 1,
+            "wecom_url": sandbox.wecom_url,
+            "ocr_models": models,
+        }
         stack = running.enter_context(Stack(settings.model_copy(update=own), products=("api", "ocr")))
         # Before the worker starts: it would send a real tenant's messages to the stand-ins.
         code = run_to_end(partial(free_tenant_code, stack.settings))

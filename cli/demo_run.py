@@ -23,7 +23,7 @@ async def free_tenant_code(settings: Settings) -> str:
         codes = [tenant.code for tenant in await all_tenants(session)]
     demos = ["demo", *(f"demo-{number}" for number in range(2, len(codes) + 2))]
     if codes != demos[:-1]:
-        raise StackError("This installation holds real tenants. Run the demo without --home, on the embedded servers.")
+        raise StackError("This home holds real tenants. Give the demo a folder of its own.")
     return demos[-1]
 
 

@@ -22,6 +22,8 @@ def demo(command, folder, *arguments, weights):
     (folder / "config" / "__init__.py").write_text("raise SystemExit('shadowed')")
     env = {name: value for name, value in os.environ.items() if not name.startswith("LIUZHUAN_")}
     env |= {"LIUZHUAN_OCR_HUBS": "none", "LIUZHUAN_OCR_MODELS": str(weights)}
+    # A real site's settings, which the demo must leave alone.
+    env |= {"LIUZHUAN_INTAKE_DIR": str(folder / "share"), "LIUZHUAN_TEMPORAL_ADDRESS": "127.0.0.1:1"}
     with port_block() as port:
         run = [*command, "demo", "--once", "--port", str(port), *map(str, arguments)]
         return subprocess.run(run, cwd=folder, env=env, capture_output=True, text=True, timeout=600)
@@ -44,6 +46,16 @@ def test_it_carries_a_case_of_each_line_to_its_end(tmp_path):
 
     assert_every_line_ran(done)
     assert "every field is proven" in done.stderr
+    assert not (tmp_path / "share").exists()
+
+
+def test_it_refuses_the_home_of_a_real_installation_and_leaves_it_untouched(tmp_path):
+    (tmp_path / "home/data").mkdir(parents=True)
+
+    done = demo(COMMAND, tmp_path, "--home", tmp_path / "home", weights=tmp_path)
+
+    assert (done.returncode, "real installation" in done.stderr) == (1, True)
+    assert [path.name for path in (tmp_path / "home").iterdir()] == ["data"]
 
 
 @pytest.mark.slow

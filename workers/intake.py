@@ -29,6 +29,8 @@ log = structlog.get_logger()
 # A file is moved under one of these once its outcome is committed. None is ever deleted.
 TAKEN, TURNED_AWAY = "已入池", "未入池"
 _UNFINISHED = (".tmp", ".part", ".crdownload")
+_TURNS_BEFORE_OPS_HEAR = 3
+_DEVICE = "intake folder"
 _LITTER = ("thumbs.db", "desktop.ini")
 
 
@@ -36,6 +38,8 @@ class Sighting(NamedTuple):
     path: Path
     size: int
     modified: int
+    # Moves and copies keep the time above. This one tells a file that was dropped in again from one not yet shelved.
+    placed: int
 
 
 class Shelf(Shape):
@@ -49,6 +53,7 @@ class IntakeWatcher:
         self._services = services
         self._settle = services.settings.intake_settle_seconds
         self._unchanged_since: dict[Sighting, float] = {}
+        self._setbacks: dict[Sighting, int] = {}
 
     async def run(self) -> None:
         while True:
@@ -64,30 +69,50 @@ class IntakeWatcher:
         seen = await asyncio.to_thread(self._survey, tenants)
         now = time.monotonic()
         self._unchanged_since = {file: self._unchanged_since.get(file, now) for file in seen}
+        self._setbacks = {file: turns for file, turns in self._setbacks.items() if file in seen}
         for file, tenant in seen.items():
             if now - self._unchanged_since[file] < self._settle:
+                continue
+            if tenant is None:
+                # It may be any tenant's, so its name is told to none.
+                await self._set_back(tenants[0], file, "有文件不在任何单位的文件夹里。请把它移到所属单位的文件夹。")
                 continue
             try:
                 await self._take(tenant, file)
             except Exception:
-                # Busy, or a server is down. It stays where it is and gets another turn.
                 log.exception("a file could not be taken in yet", tenant_id=str(tenant.id))
-                self._unchanged_since[file] = time.monotonic()
+                trouble = f"“{plain_name(file.path.name)}”一直无法读取或移动。请检查权限和文件存储，系统会继续尝试。"
+                await self._set_back(tenant, file, trouble)
 
-    def _survey(self, tenants: list[Tenant]) -> dict[Sighting, Tenant]:
+    def _survey(self, tenants: list[Tenant]) -> dict[Sighting, Tenant | None]:
+        if not tenants:
+            return {}
         for tenant in tenants:
             # A folder that cannot be made must not stop the other tenants'.
             with suppress(OSError):
                 self._folder(tenant).mkdir(parents=True, exist_ok=True)
-        if len(tenants) == 1:
-            # With one tenant there is no doubt whose a file is, wherever in the intake folder it lies.
-            return dict.fromkeys(_files_in(self._services.settings.intake_folder), tenants[0])
-        return {file: tenant for tenant in tenants for file in _files_in(self._folder(tenant))}
+        root, by_code = self._services.settings.intake_folder, {tenant.code: tenant for tenant in tenants}
+        # With one tenant there is no doubt whose a file is, wherever in the intake folder it lies.
+        only = tenants[0] if len(tenants) == 1 else None
+        return {file: by_code.get(file.path.relative_to(root).parts[0], only) for file in _files_in(root)}
+
+    async def _set_back(self, tenant: Tenant, file: Sighting, trouble: str) -> None:
+        """The file stays where it is and gets another turn. If it keeps coming back, ops hear, once."""
+        self._unchanged_since[file] = time.monotonic()
+        turns = self._setbacks.get(file, 0) + 1
+        if turns == _TURNS_BEFORE_OPS_HEAR:
+            key = f"stuck/{self._key(file)}"
+            async with self._services.database.begin(Actor.system(tenant.id), Origin(device=_DEVICE)) as tx:
+                await once(tx, key, key, Shape, lambda: intake.report_stuck(tx, key, trouble))
+        self._setbacks[file] = turns
+
+    def _key(self, file: Sighting) -> str:
+        return self._services.signer.digest(repr(file).encode(errors="replace"))
 
     async def _take(self, tenant: Tenant, file: Sighting) -> None:
         # The key makes a crash between the commit and the move harmless, and lets several workers watch one folder.
-        key = self._services.signer.digest(repr(file).encode(errors="replace"))
-        actor, origin = Actor.system(tenant.id), Origin(device="intake folder")
+        key = self._key(file)
+        actor, origin = Actor.system(tenant.id), Origin(device=_DEVICE)
         try:
             ensure_size(Purpose.CONTRACT, file.size)
             content = await asyncio.to_thread(file.path.read_bytes)
@@ -132,7 +157,7 @@ def _sight(path: Path) -> Sighting | None:
     with suppress(OSError):
         status = path.lstat()
         if S_ISREG(status.st_mode):
-            return Sighting(path, status.st_size, status.st_mtime_ns)
+            return Sighting(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
     return None
 
 

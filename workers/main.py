@@ -10,7 +10,7 @@ from temporalio.client import Client
 from temporalio.worker import Worker
 from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner, SandboxRestrictions
 
-from activities.interceptor import SafeActivities
+from activities.interceptor import HEARTBEAT_SECONDS, SafeActivities
 from activities.procurement import ProcurementActivities
 from activities.services import Services, open_services
 from config.settings import Settings
@@ -47,12 +47,15 @@ async def _serve(settings: Settings) -> None:
 
 async def _work(services: Services) -> None:
     client = await _connect(services.settings)
+    # The SDK's default holds heartbeats back until just before their timeout.
+    heartbeats = timedelta(seconds=HEARTBEAT_SECONDS)
     worker = Worker(
         client,
         task_queue=temporal.TASK_QUEUE,
         workflows=registry.WORKFLOWS,
         activities=registry.activities(services),
         interceptors=[SafeActivities()],
+        max_heartbeat_throttle_interval=heartbeats,
         workflow_runner=workflow_runner(),
         # How long a dead worker's workflows wait before another takes them.
         sticky_queue_schedule_to_start_timeout=timedelta(seconds=2),
@@ -63,6 +66,7 @@ async def _work(services: Services) -> None:
         task_queue=temporal.OCR_QUEUE,
         activities=[ProcurementActivities(services).read_the_scan],
         interceptors=[SafeActivities()],
+        max_heartbeat_throttle_interval=heartbeats,
         max_concurrent_activities=2,
     )
     doorbell = Doorbell(services.database, OUTBOX_CHANNEL)

@@ -1,35 +1,31 @@
 """The shared wake helper. A workflow built on it decides from the record alone, so any run can carry on any case."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from temporalio import workflow
-from temporalio.common import RawValue, RetryPolicy
+from temporalio.common import RawValue
 from temporalio.exceptions import ActivityError, ApplicationError
 
-from activities.interceptor import HEARTBEAT_SECONDS, OVERTAKEN
+from activities.interceptor import OVERTAKEN
 from activities.tasks import TaskActivities
 from domain.core.workflows import Progress, Ref
 from gateways.temporal import BUSINESS_NUMBER, LINE, OWNER_ROLE, STATE
+from workflows.steps import FOR_A_WHILE, Persistent, Step, pause_after, run, run_locally
 
 T = TypeVar("T")
-Step = Callable[[Any, Ref], Awaitable[T]]
 
-LONGEST_STEP = timedelta(minutes=20)
 LONGEST_HISTORY = 2_000
-PATIENTLY = RetryPolicy(maximum_interval=timedelta(seconds=30))
-# About three minutes, after which ops hear. Then the workflow reads its record and tries again.
-FOR_A_WHILE = RetryPolicy(maximum_interval=timedelta(seconds=30), maximum_attempts=10)
 
 
-class Wakeable:
+class Wakeable(Persistent):
     """A signal only wakes. Its name is for ops to read; it may come twice, late or out of order."""
 
     def __init__(self) -> None:
+        super().__init__()
         self.woken = False
-        self.request_id: str | None = None
 
     @workflow.signal(dynamic=True)
     def wake(self, name: str, arguments: Sequence[RawValue]) -> None:
@@ -37,9 +33,6 @@ class Wakeable:
         # Ops can send a signal by hand, with anything or nothing in it.
         with suppress(Exception):
             self.request_id = workflow.payload_converter().from_payload(arguments[0].payload, Ref).request_id
-
-    def traced(self, ref: Ref) -> Ref:
-        return ref.model_copy(update={"request_id": self.request_id or ref.request_id})
 
 
 class Following(Wakeable):
@@ -51,7 +44,6 @@ class Following(Wakeable):
     def __init__(self) -> None:
         super().__init__()
         self._setbacks = 0
-        self._reported: set[str] = set()
         self._published: tuple[str | None, ...] = ()
 
     async def follow(self, ref: Ref, read: Step[Progress]) -> Progress | None:
@@ -73,29 +65,21 @@ class Following(Wakeable):
 
     async def ask(self, read: Step[T]) -> T:
         """A short read of the database."""
-        return await workflow.execute_local_activity_method(
-            read,
-            self.traced(self.ref),
-            start_to_close_timeout=timedelta(seconds=30),
-            retry_policy=PATIENTLY,
-            summary=_in_words(read),
-        )
+        return await self.insist(read, self.ref, run_locally)
 
     async def step(self, step: Step[object], queue: str | None = None) -> None:
         """Run an activity. If it is refused or keeps failing, pause: the caller then reads the record again."""
         try:
             await run(step, self.traced(self.ref), FOR_A_WHILE, queue)
         except ActivityError as error:
-            if workflow.cancellation_reason() is not None:
-                raise
             overtaken = isinstance(error.cause, ApplicationError) and error.cause.type == OVERTAKEN
+            if not overtaken or self._setbacks >= 5:
+                await self.report(step, self.ref)
+            await self._sleep(pause_after(self._setbacks), "pause before reading again")
             self._setbacks += 1
-            if not overtaken or self._setbacks > 5:
-                await self._report(step)
-            await self._sleep(timedelta(seconds=min(2 ** (self._setbacks - 1), 300)), "pause before reading again")
         else:
             self._setbacks = 0
-            self._reported.discard(step.__name__)
+            self.reported.discard(step.__name__)
 
     async def wait(self, for_what: str, overdue: Step[object] | None = None) -> None:
         """Sleep until woken, until a task is to be chased, or until the record's stored deadline.
@@ -119,18 +103,6 @@ class Following(Wakeable):
             await workflow.wait_condition(lambda: self.woken, timeout=timeout, timeout_summary=summary)
         workflow.set_current_details("")
 
-    async def _report(self, step: Step[object]) -> None:
-        if step.__name__ not in self._reported:
-            self._reported.add(step.__name__)
-            with suppress(ActivityError):
-                await workflow.execute_activity_method(
-                    TaskActivities.tell_ops_a_step_keeps_failing,
-                    args=[self.traced(self.ref), self.progress.number, step.__name__],
-                    start_to_close_timeout=timedelta(seconds=30),
-                    retry_policy=PATIENTLY,
-                    summary="tell ops that a step keeps failing",
-                )
-
     def _publish(self) -> None:
         now = self.progress
         values = (now.line, f"{now.step}:{now.state}" if now.step else now.state, now.number, now.owner_role)
@@ -142,19 +114,3 @@ class Following(Wakeable):
                     for key, value in zip((LINE, STATE, BUSINESS_NUMBER, OWNER_ROLE), values, strict=True)
                 ]
             )
-
-
-async def run(step: Step[T], ref: Ref, retries: RetryPolicy = PATIENTLY, queue: str | None = None) -> T:
-    return await workflow.execute_activity_method(
-        step,
-        ref,
-        task_queue=queue,
-        start_to_close_timeout=LONGEST_STEP,
-        heartbeat_timeout=timedelta(seconds=HEARTBEAT_SECONDS * 5),
-        retry_policy=retries,
-        summary=_in_words(step),
-    )
-
-
-def _in_words(step: Step[object]) -> str:
-    return step.__name__.replace("_", " ")

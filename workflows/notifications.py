@@ -6,7 +6,8 @@ from temporalio.exceptions import ActivityError
 
 from activities.notifications import DeliveryActivities
 from domain.core.workflows import Ref
-from workflows.following import Following, run
+from workflows.following import Following
+from workflows.steps import run
 
 
 @workflow.defn

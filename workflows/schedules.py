@@ -2,7 +2,8 @@ from temporalio import workflow
 
 from activities.schedules import ScheduleActivities
 from domain.core.workflows import Ref
-from workflows.following import Wakeable, run
+from workflows.following import Wakeable
+from workflows.steps import Persistent
 
 
 @workflow.defn
@@ -14,13 +15,13 @@ class ScheduleSync(Wakeable):
         self.woken = True
         while self.woken:
             self.woken = False
-            await run(ScheduleActivities.match_schedules_to_settings, self.traced(ref))
+            await self.insist(ScheduleActivities.match_schedules_to_settings, ref)
 
 
 @workflow.defn
-class Housekeeping:
+class Housekeeping(Persistent):
     """Runs nightly for each tenant."""
 
     @workflow.run
     async def run(self, ref: Ref) -> int:
-        return await run(ScheduleActivities.forget_expired_idempotency_keys, ref)
+        return await self.insist(ScheduleActivities.forget_expired_idempotency_keys, ref)

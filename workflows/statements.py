@@ -1,27 +1,19 @@
-from datetime import timedelta
-
 from temporalio import workflow
 
 from activities.statements import StatementActivities as Do
 from domain.core.workflows import Ref
 from domain.statements.rules.states import HELD, CycleState
-from workflows.following import PATIENTLY, Following
+from workflows.following import Following
+from workflows.steps import Persistent
 
 
 @workflow.defn
-class StatementTick:
+class StatementTick(Persistent):
     """Started by a strategy's Schedule. The outbox then starts the cycles, whose ids this returns."""
 
     @workflow.run
     async def run(self, ref: Ref) -> list[str]:
-        opened: list[str] = await workflow.execute_activity_method(
-            Do.open_due_cycles,
-            args=[ref, workflow.now()],
-            start_to_close_timeout=timedelta(minutes=1),
-            retry_policy=PATIENTLY,
-            summary="open every cycle that is due",
-        )
-        return opened
+        return await self.insist(Do.open_due_cycles, ref)
 
 
 @workflow.defn

@@ -29,7 +29,7 @@ class Signer:
             return jwt.decode(token, self._key(purpose), ["HS256"])
         except jwt.ExpiredSignatureError:
             raise Unauthenticated("登录或链接已过期") from None
-        except jwt.InvalidTokenError:
+        except (jwt.InvalidTokenError, UnicodeError):
             raise Unauthenticated("登录或链接无效") from None
 
     def digest(self, data: bytes) -> str:

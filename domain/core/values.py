@@ -1,15 +1,25 @@
 """Building blocks for plain values: codes with labels, and JSON shapes."""
 
+from datetime import datetime
 from enum import StrEnum
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, StringConstraints
+from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints
 from pydantic.alias_generators import to_camel
 
 Tone = Literal["neutral", "active", "waiting", "good", "bad"]
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100)]
 Note = Annotated[str, StringConstraints(strip_whitespace=True, max_length=1000)]
+
+
+def _plausible(moment: datetime) -> datetime:
+    if not 2000 <= moment.year < 2100:
+        raise ValueError("请检查年份")
+    return moment
+
+
+Moment = Annotated[datetime, AfterValidator(_plausible)]
 
 
 class Labelled(StrEnum):

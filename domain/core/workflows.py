@@ -61,10 +61,9 @@ class Timetable(BaseModel):
     name: str
     workflow_type: str
     record_id: UUID
+    # Daily, in the site's time zone. The workflow itself works out what is due.
     hour: int
     minute: int
-    # In the site's time zone. None is every day.
-    days_of_month: list[int] | None = None
     paused: bool = False
 
     @property

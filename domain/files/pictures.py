@@ -56,7 +56,11 @@ def _photo(content: bytes, number: int) -> tuple[Image.Image, int]:
         if image.width * image.height > MAX_PIXELS:
             raise TooLarge(f"图片不能超过 {MAX_PIXELS // 10_000} 万像素")
         image.draft("RGB", (LONGEST_SIDE, LONGEST_SIDE))
-        upright = ImageOps.exif_transpose(image).convert("RGBA")
+        upright = ImageOps.exif_transpose(image)
+    if upright.mode.startswith("I;16"):
+        # Converting would clip every grey to white.
+        upright = upright.convert("I").point(lambda level: level / 256)
+    upright = upright.convert("RGBA")
     upright.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
     return upright, pages
 

@@ -6,6 +6,7 @@ from datetime import timedelta
 from pathlib import PurePosixPath
 
 import filetype
+import pillow_heif
 
 from domain.core.actor import ANYONE, STAFF, SYSTEM, Role
 from domain.core.errors import Invalid, TooLarge
@@ -18,7 +19,7 @@ LINK_LIFETIME = timedelta(minutes=30)
 PDF = "application/pdf"
 # Text has no signature. It is only ever served as a download.
 UNRECOGNISED = "application/octet-stream"
-PHOTOS = frozenset({"image/jpeg", "image/png", "image/webp", "image/heic"})
+PHOTOS = frozenset({"image/jpeg", "image/png", "image/webp", "image/heic", "image/heif"})
 PICTURED = PHOTOS | {PDF, "image/tiff"}
 _TABLES = frozenset(
     {
@@ -70,9 +71,9 @@ def ensure_size(purpose: Purpose, size: int) -> None:
 
 
 def content_type_of(purpose: Purpose, content: bytes) -> str:
-    """Judged by content: phones send HEIC under the name .jpg."""
+    """Judged by content: phones send HEIC under the name .jpg, and in more kinds than `filetype` knows."""
     ensure_size(purpose, len(content))
-    content_type: str = filetype.guess_mime(content) or UNRECOGNISED
+    content_type: str = filetype.guess_mime(content) or pillow_heif.get_file_mimetype(content) or UNRECOGNISED
     if content_type not in POLICIES[purpose].types:
         raise Invalid.field("file", f"{purpose.label}须是{POLICIES[purpose].wanted}")
     return content_type

@@ -1,6 +1,5 @@
 """Actions on organisations, role routes and the duty rota."""
 
-from datetime import datetime
 from uuid import UUID, uuid4
 
 from pydantic import Field
@@ -9,7 +8,7 @@ from sqlmodel import col
 from domain.core.actor import STAFF, Role
 from domain.core.errors import Forbidden, Invalid
 from domain.core.transaction import Tx
-from domain.core.values import Input, Name
+from domain.core.values import Input, Moment, Name
 from domain.people.routing import active_staff, route_of
 from domain.people.rules import Scope
 from domain.people.tables import DutyShift, Organisation, RoleRoute, User
@@ -31,8 +30,8 @@ class Routing(Input):
 class NewShift(Input):
     role: Role
     user_id: UUID
-    starts_at: datetime = Field(description="A time with no zone is the site's local time.")
-    ends_at: datetime
+    starts_at: Moment = Field(description="A time with no zone is the site's local time.")
+    ends_at: Moment
 
 
 async def grantable_scopes(tx: Tx) -> list[Scope]:

@@ -11,6 +11,8 @@ from domain.core.transaction import Tx
 from domain.core.values import Input, Name, Note, Shape
 from domain.files.actions import own_upload
 from domain.files.rules import Purpose
+from domain.notifications.actions import notify_role
+from domain.notifications.rules import Message
 from domain.procurement.rules import forms
 from domain.procurement.rules.contract import Amount, Contract
 from domain.procurement.rules.nodes import START_WITHIN, AttemptState, BotError, JobState, Node
@@ -106,6 +108,13 @@ async def complete(tx: Tx, job_id: UUID, node: Node, success: Success) -> Attemp
         async with tx.system.act(Attempt, attempt.id, "report_late"):
             await _keep_document(tx, attempt, success)
         await _note_refusal(tx, attempt, f"超时后才补报单号 {success.document_no}")
+        late = Message(
+            reference=f"{attempt.id}/late",
+            title=f"{job.number} 的“{node.label}”在超时后补报成功",
+            body=f"单号 {success.document_no}。请核对目标系统里有没有重复或多余的单据。",
+            path=f"/console/jobs/{job.id}",
+        )
+        await notify_role(tx, Role.OPS, late, job)
         raise RecordedConflict("这次执行已经超时。单号已经记下，由人工核对")
     await _in_turn(tx, attempt, AttemptState.STARTED)
     assert job.contract

@@ -4,6 +4,7 @@ from uuid import UUID
 
 from domain.core.actor import Role
 from domain.core.errors import Duplicate
+from domain.core.tables import Tenant
 from domain.core.transaction import Tx
 from domain.files.actions import own_upload
 from domain.files.rules import Purpose
@@ -28,3 +29,8 @@ async def take_in_upload(tx: Tx, file_id: UUID) -> Job:
 async def turn_away(tx: Tx, reference: str, name: str, reason: str, kept_in: str) -> None:
     message = Message(reference, f"文件未能入池：{name}", f"{reason}。文件保留在共享目录的“{kept_in}”文件夹里。")
     await notify_role(tx, Role.PLANNER, message, await tx.tenant())
+
+
+async def report_stuck(tx: Tx, reference: str, trouble: str) -> Tenant:
+    await notify_role(tx, Role.OPS, Message(reference, "共享目录里有文件无法入池", trouble), await tx.tenant())
+    return await tx.tenant()

@@ -13,7 +13,15 @@ from domain.procurement import asking
 from domain.procurement.bots import CHANNEL
 from domain.procurement.queries import attempts, rival
 from domain.procurement.rules.contract import Contract, Draft, checked, told_by_name
-from domain.procurement.rules.nodes import AttemptState, BotError, JobState, Node, node_after, reference_for
+from domain.procurement.rules.nodes import (
+    LAPSES_BEFORE_OPS,
+    AttemptState,
+    BotError,
+    JobState,
+    Node,
+    node_after,
+    reference_for,
+)
 from domain.procurement.tables import Attempt, Job
 
 
@@ -94,13 +102,15 @@ async def end_lease(tx: Tx, job_id: UUID) -> None:
     """A timeout means unknown, not failed, unless the bot never reported its start."""
     job = await _overdue(tx, job_id)
     attempt = await tx.get(Attempt, job.current_attempt)
-    action = "lapse" if attempt.state is AttemptState.CLAIMED else "expire"
-    async with tx.act(Job, job_id, action, job.node.label), tx.act(Attempt, attempt.id, action):
-        job.deadline, attempt.ended_at = None, tx.now
-        if attempt.state is AttemptState.LAPSED:
-            job.attempt_id = None
-        else:
-            attempt.error, attempt.message = BotError.OUTCOME_UNKNOWN, "机器人没有在时限内回报"
+    if attempt.state is AttemptState.STARTED:
+        action, error, message = "expire", BotError.OUTCOME_UNKNOWN, "机器人没有在时限内回报"
+    else:
+        action, error, message = "lapse", BotError.NEVER_STARTED, "机器人领取后没有回报开始"
+    offer_again = action == "lapse" and attempt.attempt_no % LAPSES_BEFORE_OPS != 0
+    async with tx.act(Job, job_id, "lapse" if offer_again else "expire", job.node.label):
+        job.deadline, job.attempt_id = None, None if offer_again else attempt.id
+        async with tx.act(Attempt, attempt.id, action):
+            attempt.ended_at, attempt.error, attempt.message = tx.now, error, message
 
 
 async def hand_failure_to_a_person(tx: Tx, job_id: UUID) -> None:

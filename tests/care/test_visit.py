@@ -231,6 +231,15 @@ async def test_the_address_and_phone_go_to_the_dispatcher_and_to_the_carer_until
     assert not await is_told(company.admin, "/api/audit?size=100")
 
 
+async def test_a_relative_whose_account_is_already_disabled_can_be_removed(agency, household, company):
+    [relative] = (await agency.dispatcher.get(f"/api/hss/admin/patients/{household.patient_id}"))["relatives"]
+    await company.admin.post(f"/api/users/{household.family.id}/disable")
+
+    await agency.dispatcher.post(f"/api/hss/admin/relatives/{relative['id']}/remove")
+
+    assert (await agency.dispatcher.get(f"/api/hss/admin/patients/{household.patient_id}"))["relatives"] == []
+
+
 async def test_a_removed_relatives_links_and_session_end(agency, household):
     desk = agency.dispatcher
     [relative] = (await desk.get(f"/api/hss/admin/patients/{household.patient_id}"))["relatives"]

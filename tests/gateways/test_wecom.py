@@ -11,21 +11,9 @@ from redis.asyncio import Redis
 from gateways import wecom as gateway
 from gateways.errors import OutcomeUnknown, Rejected, Unavailable
 from gateways.wecom import WeCom, WeComApp
-from sandbox.control import Fault, SandboxControl
-from sandbox.server import Sandbox
+from sandbox.control import Fault
 
 MEMBER = "ZhangMin"
-
-
-@pytest.fixture(scope="module")
-def vendor(tmp_path_factory):
-    with Sandbox(tmp_path_factory.mktemp("wecom"), 0) as running:
-        yield running
-
-
-@pytest.fixture(scope="module")
-def books(vendor):
-    return SandboxControl(vendor.url)
 
 
 @pytest.fixture(scope="module")
@@ -48,43 +36,43 @@ def unused_socket():
 
 
 @pytest.fixture
-async def app(books):
+async def app(control):
     app = WeComApp(uuid4().hex, 1000002, uuid4().hex)
-    await books.register_app(app.corp_id, app.agent_id, app.secret, [MEMBER, "other"])
+    await control.register_app(app.corp_id, app.agent_id, app.secret, [MEMBER, "other"])
     return app
 
 
 @pytest.fixture
-def wecom(http, vendor, cache):
-    return WeCom(http, vendor.wecom_url, cache)
+def wecom(http, stand_ins, cache):
+    return WeCom(http, stand_ins.wecom_url, cache)
 
 
 @pytest.fixture
-def fault(books, app):
-    return lambda operation, **effect: books.fault(
+def fault(control, app):
+    return lambda operation, **effect: control.fault(
         Fault(system="wecom", operation=operation, corp_id=app.corp_id, **effect)
     )
 
 
 @pytest.fixture
-def received(books, app):
+def received(control, app):
     async def texts():
-        return [message.text for message in await books.messages(app.corp_id, MEMBER)]
+        return [message.text for message in await control.messages(app.corp_id, MEMBER)]
 
     return texts
 
 
-async def test_a_member_receives_text_and_a_file_once_however_often_they_are_sent(wecom, app, books):
+async def test_a_member_receives_text_and_a_file_once_however_often_they_are_sent(wecom, app, control):
     media_id = await wecom.upload_file(app, "对账单 2026-11.pdf", b"%PDF-\x00\xff")
     msgids = [
         (await wecom.send_text(app, MEMBER, "请查收\n对账单"), await wecom.send_file(app, MEMBER, media_id))
         for _ in range(2)
     ]
 
-    text, file = await books.messages(app.corp_id)
+    text, file = await control.messages(app.corp_id)
     assert (text.text, file.file_name, file.content) == ("请查收\n对账单", "对账单 2026-11.pdf", b"%PDF-\x00\xff")
     assert msgids == [(text.msgid, file.msgid), ("", "")]
-    assert await books.request_count(app.corp_id) == 4
+    assert await control.request_count(app.corp_id) == 4
 
 
 @pytest.mark.parametrize(
@@ -105,19 +93,19 @@ async def test_text_stays_text_and_fits(wecom, app, received, text, shown):
 
 
 @pytest.mark.parametrize("member", ["", "@all", "@ALL", f"{MEMBER}|other", " @all", "stranger"])
-async def test_anything_but_one_known_member_is_rejected(wecom, app, books, member):
+async def test_anything_but_one_known_member_is_rejected(wecom, app, control, member):
     with pytest.raises(Rejected, match="WECOM_BAD_RECIPIENT"):
         await wecom.send_text(app, member, "你好")
 
-    assert await books.messages(app.corp_id) == []
+    assert await control.messages(app.corp_id) == []
 
 
 @pytest.mark.parametrize("size", [5, 20 * 1024 * 1024 + 1])
-async def test_a_file_outside_the_limits_is_not_uploaded(wecom, app, books, size):
+async def test_a_file_outside_the_limits_is_not_uploaded(wecom, app, control, size):
     with pytest.raises(Rejected, match="WECOM_FILE_SIZE"):
         await wecom.upload_file(app, "a.pdf", bytes(size))
 
-    assert await books.request_count(app.corp_id, "upload") == 0
+    assert await control.request_count(app.corp_id, "upload") == 0
 
 
 async def test_a_message_that_wecom_would_discard_is_put_off(wecom, app, received):
@@ -130,11 +118,11 @@ async def test_a_message_that_wecom_would_discard_is_put_off(wecom, app, receive
     assert await wecom.send_text(app, "other", "30")
 
 
-async def test_processes_and_tasks_share_one_token(wecom, app, books, http, vendor, cache):
+async def test_processes_and_tasks_share_one_token(wecom, app, control, http, stand_ins, cache):
     await asyncio.gather(*(wecom.send_text(app, MEMBER, str(number)) for number in range(5)))
-    await WeCom(http, vendor.wecom_url, cache).send_text(app, MEMBER, "另一个进程")
+    await WeCom(http, stand_ins.wecom_url, cache).send_text(app, MEMBER, "另一个进程")
 
-    assert await books.request_count(app.corp_id, "gettoken") == 1
+    assert await control.request_count(app.corp_id, "gettoken") == 1
 
 
 async def test_a_wrong_secret_does_not_borrow_the_cached_token(wecom, app):
@@ -145,34 +133,34 @@ async def test_a_wrong_secret_does_not_borrow_the_cached_token(wecom, app):
 
 
 @pytest.mark.parametrize("revoked", [False, True])
-async def test_an_ended_token_is_replaced(wecom, app, books, received, revoked):
+async def test_an_ended_token_is_replaced(wecom, app, control, received, revoked):
     await wecom.send_text(app, MEMBER, "一")
-    await books.end_tokens(app.corp_id, revoked=revoked)
+    await control.end_tokens(app.corp_id, revoked=revoked)
     await asyncio.gather(wecom.send_text(app, MEMBER, "二"), wecom.send_text(app, "other", "二"))
 
     assert await received() == ["一", "二"]
-    assert await books.request_count(app.corp_id, "gettoken") == 2
+    assert await control.request_count(app.corp_id, "gettoken") == 2
 
 
-async def test_a_token_is_refreshed_only_once(wecom, app, books, fault):
+async def test_a_token_is_refreshed_only_once(wecom, app, control, fault):
     async with fault("send", errcode=42001, times=9):
         with pytest.raises(Unavailable, match="WECOM_TOKEN_REFUSED"):
             await wecom.send_text(app, MEMBER, "你好")
 
-    assert await books.request_count(app.corp_id) == 2
+    assert await control.request_count(app.corp_id) == 2
 
 
 @pytest.mark.parametrize("silent", [False, True], ids=["refusing", "silent"])
-async def test_sending_works_with_valkey_down(http, vendor, app, books, received, unused_socket, silent):
+async def test_sending_works_with_valkey_down(http, stand_ins, app, control, received, unused_socket, silent):
     if silent:
         unused_socket.listen()
     async with Redis(host="127.0.0.1", port=unused_socket.getsockname()[1]) as down:
-        wecom = WeCom(http, vendor.wecom_url, down)
+        wecom = WeCom(http, stand_ins.wecom_url, down)
         for text in "一二":
             await wecom.send_text(app, MEMBER, text)
 
     assert await received() == ["一", "二"]
-    assert await books.request_count(app.corp_id, "gettoken") == 1
+    assert await control.request_count(app.corp_id, "gettoken") == 1
 
 
 @pytest.mark.parametrize(

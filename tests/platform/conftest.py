@@ -32,7 +32,6 @@ PLANTED = {
 @dataclass
 class Busy:
     company: Company
-    began: datetime
     office: Office
     visit: care.Visit
     open_visit: care.Visit
@@ -41,6 +40,7 @@ class Busy:
     cycle: dict
     planted: dict
     callers: list[Client]
+    histories: list
 
 
 @pytest.fixture(scope="session")
@@ -86,4 +86,7 @@ async def busy(new_company):
 
     await eventually(all_sent)
     callers = [company.admin, office.planner, desk.clerk, agency.dispatcher, agency.carer, household.family]
-    return Busy(company, began, office, done_visit, open_visit, open_task, job_id, its_cycle, PLANTED, callers)
+    # Read now, as a later test deletes Temporal's store.
+    started = company.around.temporal.list_workflows(f"StartTime >= '{began.isoformat()}'")
+    histories = [history async for history in started.map_histories()]
+    return Busy(company, office, done_visit, open_visit, open_task, job_id, its_cycle, PLANTED, callers, histories)

@@ -110,3 +110,14 @@ async def test_a_file_changed_in_the_store_is_not_served(company, services):
     await services.store.put(f"{tenant_id}/{file['sha256']}", blank_page(), "image/jpeg")
 
     assert "被改动" in (await company.anonymous.request("GET", file["url"])).json()["message"]
+
+
+@pytest.mark.parametrize("format", ["HEIF", "TIFF", "PNG"])
+async def test_a_picture_with_more_than_eight_bits_keeps_its_greys(office, format):
+    deep = io.BytesIO()
+    Image.new("I;16", (64, 64), 40 * 256).save(deep, format)
+
+    file = await stored(office.planner, "contract", "扫描件", deep.getvalue())
+
+    shown = Image.open(io.BytesIO((await office.planner.request("GET", file["pictureUrls"][0])).content))
+    assert shown.getpixel((30, 30)) == pytest.approx((40, 40, 40), abs=3)

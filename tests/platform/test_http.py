@@ -9,6 +9,8 @@ from alembic.runtime.migration import MigrationContext
 from domain.tables import metadata
 
 JSON = {"Content-Type": "application/json"}
+NOBODY = "00000000-0000-0000-0000-000000000001"
+SHIFT = {"role": "OPS", "userId": NOBODY, "startsAt": "2030-01-01T00:00:00Z"}
 
 
 async def test_an_answer_comes_in_the_envelope(company):
@@ -38,6 +40,9 @@ async def test_an_answer_comes_in_the_envelope(company):
             40001,
             "Idempotency-Key",
         ),
+        ("POST", "/api/auth/enter", {"content": b'{"token": "\\ud83d"}', "headers": JSON}, 40101, None),
+        ("POST", f"/api/tasks/{NOBODY}/claim", {"content": b"[" * 5000}, 40401, None),
+        ("POST", "/api/duty-shifts", {"json": SHIFT | {"endsAt": "9999-12-31T23:59:59Z"}}, 40001, "endsAt"),
         ("GET", "/api/organisations?size=101", {}, 40001, "size"),
         ("GET", "/api/users?sort=passwordHash", {}, 40001, "sort"),
         ("GET", "/api/users?q=%00", {}, 40001, None),

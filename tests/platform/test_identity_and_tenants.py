@@ -90,6 +90,7 @@ async def test_another_tenants_lists_and_pages_show_none_of_its_rows(busy, rows,
     assert await shown_to(neighbours) == set()
 
 
+@pytest.mark.slow
 async def test_another_tenant_cannot_read_any_row_or_file_by_its_id(busy, rows, neighbours):
     for path in (path for method, path in BY_ID if method == "GET"):
         readable = None

@@ -109,6 +109,7 @@ async def test_a_channel_that_is_not_configured_says_so_and_a_failed_alert_breed
 
 
 @pytest.mark.parametrize("moment", ["before", "after"])
+@pytest.mark.slow
 async def test_a_worker_killed_during_an_outside_call_repeats_no_message(office, company, down, moment):
     async with sending(company, hold=moment) as held:
         await office.review_task()

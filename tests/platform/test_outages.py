@@ -3,11 +3,14 @@
 import asyncio
 import json
 import shutil
+from uuid import UUID, uuid4
 
 import psutil
 import pytest
 from temporalio.api.enums.v1 import PendingActivityState
 
+from domain.core.actor import Actor
+from domain.core.workflows import Owner
 from sandbox.client import eventually
 from sandbox.control import Fault
 from sandbox.demo import care, statements
@@ -101,6 +104,7 @@ async def test_resume_restarts_a_workflow_that_was_terminated_and_leaves_the_res
     assert (await office.planner.get("/api/tasks/my"))["total"] == 2
 
 
+@pytest.mark.slow
 async def test_with_temporals_store_deleted_resume_brings_back_schedules_and_ends_every_case(company, stack, down):
     office = await Office.open(company)
     desk, strategy_id = await statements.prepare(company)
@@ -138,3 +142,16 @@ async def test_with_temporals_store_deleted_resume_brings_back_schedules_and_end
     pdfs = [message.member for message in await company.sandbox.messages(company.corp_id) if message.content]
     assert sorted(pdfs) == sorted(member for member, _ in statements.CONTACTS.values())
     assert len(await desk.cycles(strategy_id)) == 1
+
+
+async def test_ops_hear_of_a_workflow_that_cannot_read_its_record_and_it_does_not_fail(office, company, services):
+    owner = Owner(f"contract/{uuid4()}", uuid4())
+    tenant_id = UUID((await company.admin.get("/api/me"))["tenantId"])
+
+    async with services.database.begin(Actor.system(tenant_id)) as tx:
+        tx.wake(owner, "received")
+
+    [alert] = await eventually(lambda: messages_of(office.ops))
+    assert owner.workflow_id in alert["body"]
+    assert await company.workflow_status(owner.workflow_id) == "RUNNING"
+    await company.around.temporal.get_workflow_handle(owner.workflow_id).terminate()

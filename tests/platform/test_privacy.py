@@ -14,6 +14,7 @@ from temporalio.common import RetryPolicy
 from temporalio.worker import Replayer, UnsandboxedWorkflowRunner, Worker
 
 from activities.interceptor import SafeActivities
+from gateways.temporal import STATE
 from sandbox.client import eventually, secret_of
 from workers import registry
 from workers.main import workflow_runner
@@ -52,25 +53,19 @@ def raw(history):
     return b"".join(event.SerializeToString() for event in history.events)
 
 
-@pytest.fixture(scope="module")
-async def histories(busy):
-    query = f"StartTime >= '{busy.began.isoformat()}'"
-    return [history async for history in busy.company.around.temporal.list_workflows(query).map_histories()]
-
-
-async def test_no_history_holds_them(busy, secrets, histories):
-    everything = b"".join(map(raw, histories))
+async def test_no_history_holds_them(busy, secrets):
+    everything = b"".join(map(raw, busy.histories))
 
     expected = [busy.job_id, busy.visit.id, busy.cycle["id"], "WECOM_RATE_LIMITED", "WECOM_BAD_RECIPIENT"]
     assert found_in(everything, expected) == expected
     assert found_in(everything, secrets) == []
 
 
-async def test_every_history_replays(busy, histories):
+async def test_every_history_replays(busy):
     converter = busy.company.around.temporal.data_converter
     replayer = Replayer(workflows=registry.WORKFLOWS, workflow_runner=workflow_runner(), data_converter=converter)
-    assert histories
-    for history in histories:
+    assert busy.histories
+    for history in busy.histories:
         await replayer.replay_workflow(history)
 
 
@@ -81,9 +76,17 @@ async def test_no_log_holds_them(stack, secrets):
     assert {name: found for name, content in logs.items() if (found := found_in(content, secrets))} == {}
 
 
-async def test_a_requests_id_follows_it_into_the_activities(office, stack):
+async def test_a_requests_id_follows_it_into_the_activities(office, stack, around):
     await office.job_for_bots()
-    request_id = (await office.report(await office.started(), "complete")).json()["requestId"]
+    attempt = await office.started()
+    handle = around.temporal.get_workflow_handle(f"contract/{attempt['jobId']}")
+
+    async def asleep():
+        return (await handle.describe()).typed_search_attributes[STATE].endswith(":RUNNING")
+
+    # A workflow still awake from the claim would act on the report under the claim's id.
+    await eventually(asleep)
+    request_id = (await office.report(attempt, "complete")).json()["requestId"]
 
     async def logged(name, field):
         lines = (stack.settings.home / "logs" / f"{name}.log").read_text().splitlines()

@@ -2,8 +2,9 @@ import asyncio
 
 import pytest
 
+from domain.procurement.bots import KeyFields
 from sandbox.client import Refused, eventually
-from tests.support.procurement import actions_on, blank_page, task_about
+from tests.support.procurement import actions_on, blank_page, messages_of, task_about
 
 
 async def test_a_node_is_handed_to_one_of_many_bots(office, company):
@@ -64,14 +65,17 @@ async def test_a_document_that_differs_from_the_contract_is_no_success(office, c
     assert await office.claim() is None
 
 
-async def test_a_claim_that_never_starts_is_offered_again_under_the_same_reference(office, company):
+async def test_a_claim_that_never_starts_is_offered_again_under_the_same_reference_but_not_for_ever(office, company):
     await company.configure(procurement={"botLeaseMinutes": 2 / 60})
-    await office.job_for_bots()
+    job_id = await office.job_for_bots()
 
     first, second = await office.claimed(), await office.claimed()
 
     assert (second["attemptNo"], second["reference"]) == (2, first["reference"])
     assert (await office.report(first, "start")).status_code == 409
+    await office.claimed()
+    assert "没有开始执行" in (await task_about(office.ops, job_id))["reason"]
+    assert await office.claim() is None
 
 
 async def test_a_silent_bot_is_never_retried_by_itself_and_its_late_number_is_kept(office, company):
@@ -85,6 +89,7 @@ async def test_a_silent_bot_is_never_retried_by_itself_and_its_late_number_is_ke
 
     assert [answer.status_code for answer in late] == [409, 409]
     assert (await actions_on(company, job_id)).count("refuse_report") == 1
+    assert "HT-LATE" in (await messages_of(office.ops))[-1]["body"]
     with pytest.raises(Refused, match="HT-LATE"):
         await office.ops.submit(task, "retry")
     await office.ops.submit(task, "adopt", documentNo="HT-LATE")
@@ -109,3 +114,7 @@ async def test_a_job_ended_after_a_bot_began_keeps_its_contract_from_coming_in_a
 
     with pytest.raises(Refused, match="已经在"):
         await office.job_for_bots(contractNo="HT-2")
+
+
+def test_a_zero_with_a_vast_exponent_stays_short():
+    assert KeyFields(contract_no="HT-1", total_amount="0E-5000000").model_dump(mode="json")["total_amount"] == "0.0000"

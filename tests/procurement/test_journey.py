@@ -6,9 +6,11 @@ from uuid import uuid4
 
 import pytest
 from playwright.async_api import expect
+from sqlmodel import col, select
 
+from domain.notifications.tables import Notification
 from sandbox.client import Refused, eventually
-from sandbox.demo.procurement import CLEAR, ODD_NUMBER, SMUDGED, drop, review_of
+from sandbox.demo.procurement import CLEAR, ODD_NUMBER, SMUDGED, Scan, drop, review_of
 from tests.support.browser import PHONE
 from tests.support.procurement import actions_on, blank_page, messages_of, task_about
 
@@ -178,3 +180,43 @@ async def test_missing_quality_data_goes_to_quality_and_one_order_results(office
     job = await office.job(job_id)
     assert [each["status"] for each in job["attempts"] if each["node"] == "M5_ORDER"] == ["FAILED", "SUCCEEDED"]
     assert len((await documents_of(control, job))["M5_ORDER"]) == 1
+
+
+async def test_a_scan_moved_back_into_the_folder_after_its_job_was_ended_is_a_new_job(office, company):
+    scan = Scan("20260105_供应商_计划员_批次合同.jpg", blank_page(), {})
+    first = await drop(company, office.planner, scan)
+    await office.planner.submit(await review_of(office.planner, first["id"]), "terminate", note="放错了")
+
+    (company.intake_folder / "已入池" / first["number"] / scan.name).rename(company.intake_folder / scan.name)
+
+    async def two_jobs():
+        return (await office.planner.get("/api/jobs"))["total"] == 2
+
+    await eventually(two_jobs)
+
+
+async def test_ops_hear_of_a_file_that_cannot_be_shelved_and_it_makes_one_job(office, company):
+    company.intake_folder.mkdir(parents=True, exist_ok=True)
+    (company.intake_folder / "已入池").symlink_to("missing")
+
+    await drop(company, office.planner, Scan("合同.jpg", blank_page(), {}))
+
+    [alert] = await eventually(lambda: messages_of(office.ops))
+    assert "合同.jpg" in alert["body"]
+    assert (await office.planner.get("/api/jobs"))["total"] == 1
+    (company.intake_folder / "已入池").unlink()
+
+
+async def test_a_file_in_no_tenants_folder_is_reported_and_given_to_none(company, new_company, stack, services):
+    await new_company()
+    stray = stack.settings.intake_folder / "无主的合同.jpg"
+    stray.write_bytes(blank_page())
+
+    async def reported():
+        async with services.database.session() as session:
+            return list(
+                await session.exec(select(Notification.body).where(col(Notification.body).contains("不在任何单位")))
+            )
+
+    assert "无主" not in "".join(await eventually(reported))
+    stray.unlink()

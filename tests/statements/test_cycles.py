@@ -209,6 +209,7 @@ async def test_a_statement_too_long_to_render_reaches_the_clerk_who_can_close_th
     assert results["B"]["statement"]["fileId"]
 
 
+@pytest.mark.slow
 async def test_a_worker_killed_while_freezing_and_again_while_sending_doubles_nothing(company, services, down):
     desk, strategy_id = await prepare(company)
     held = Fault(

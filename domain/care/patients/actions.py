@@ -6,6 +6,7 @@ from domain.core.actor import Role
 from domain.core.transaction import Tx
 from domain.people import accounts
 from domain.people.accounts import Grant
+from domain.people.rules import UserState
 from domain.people.tables import Organisation, User
 
 
@@ -35,5 +36,6 @@ async def renew_link(tx: Tx, relative_id: UUID) -> Grant:
 async def remove_relative(tx: Tx, relative_id: UUID) -> Relative:
     """Also ends their links and sessions."""
     async with tx.act(Relative, relative_id, "remove") as relative:
-        await accounts.disable(tx.system, relative.user_id)
+        if (await tx.system.get(User, relative.user_id)).state is not UserState.DISABLED:
+            await accounts.disable(tx.system, relative.user_id)
     return relative

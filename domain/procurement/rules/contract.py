@@ -7,7 +7,7 @@ from datetime import date
 from decimal import Decimal
 from typing import Annotated, Any
 
-from pydantic import Field, PlainSerializer, StringConstraints
+from pydantic import AfterValidator, Field, PlainSerializer, StringConstraints
 
 from domain.core.errors import Invalid, Problem
 from domain.core.money import grouped, line_fen, to_fen
@@ -15,8 +15,10 @@ from domain.core.validation import parse
 from domain.core.values import Input, Labelled, Name, Shape
 
 _PLAIN = PlainSerializer(lambda number: f"{number:f}", return_type=str, when_used="json")
-Figure = Annotated[Decimal, Field(ge=0, max_digits=16, decimal_places=4), _PLAIN]
-Amount = Annotated[Decimal, Field(ge=0, max_digits=14, decimal_places=2), _PLAIN]
+# 0E-999999999 has no decimal places that count, but would be written out in full.
+_SHORT = AfterValidator(lambda number: number if int(number.as_tuple().exponent) >= -4 else round(number, 4))
+Figure = Annotated[Decimal, Field(ge=0, max_digits=16, decimal_places=4), _SHORT, _PLAIN]
+Amount = Annotated[Decimal, Field(ge=0, max_digits=14, decimal_places=2), _SHORT, _PLAIN]
 Clause = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=500)]
 
 

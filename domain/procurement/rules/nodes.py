@@ -10,6 +10,8 @@ from domain.procurement.rules.contract import Contract, ContractType
 
 # A bot that has claimed a node but not reported its start has written nothing, so the node can be offered again.
 START_WITHIN = timedelta(minutes=1)
+# A bot that does so every time must not keep the node from a person.
+LAPSES_BEFORE_OPS = 3
 
 
 class Node(Labelled):
@@ -120,6 +122,7 @@ class BotError(Labelled):
     QUALITY_DATA_MISSING = "QUALITY_DATA_MISSING", "货品的质管基础资料不全"
     CHECK_FAILED = "CHECK_FAILED", "系统里的单据与合同不一致"
     SEVERAL_MATCHES = "SEVERAL_MATCHES", "同一个业务参考号查到了多张单据"
+    NEVER_STARTED = "NEVER_STARTED", "机器人多次领取这个节点，却没有开始执行"
     OUTCOME_UNKNOWN = "OUTCOME_UNKNOWN", "无法确定单据是否已经生成"
 
 

@@ -1,24 +1,14 @@
 """What dispatchers, carers and families send."""
 
-from datetime import datetime
 from typing import Annotated
 from uuid import UUID
 
-from pydantic import AfterValidator, Field, StringConstraints
+from pydantic import Field, StringConstraints
 
-from domain.core.values import Input, Labelled, Name, Note
+from domain.core.values import Input, Labelled, Moment, Name, Note
 from domain.dispatch.rules.positions import CoordinateSystem, Latitude, Longitude, Position
 
 MOST_ITEMS = 30
-
-
-def _plausible(moment: datetime) -> datetime:
-    if not 2000 <= moment.year < 2100:
-        raise ValueError("请检查年份")
-    return moment
-
-
-Moment = Annotated[datetime, AfterValidator(_plausible)]
 
 
 class Result(Labelled):
