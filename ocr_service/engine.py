@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from ocr_service import imaging, weights
+from ocr_service import imaging, levelling, weights
 from ocr_service.text import Box, Glyph, Span
 
 LEGIBLE = 0.85  # mean score of the largest boxes; a page that is the wrong way up stays well below
@@ -19,7 +19,8 @@ SAMPLE = 5
 
 @dataclass(frozen=True)
 class Page:
-    image: Image.Image
+    image: Image.Image  # upright and grey, with red ink hidden
+    turn: int  # degrees anticlockwise from the page in the file
     quads: dict[Box, imaging.Quad]
 
 
@@ -59,7 +60,7 @@ class Engine:
     def _detect(self, image: Image.Image, number: int, turn: int) -> Page:
         upright = image.rotate(turn, expand=True)
         quads = [np.asarray(quad, dtype=np.float64) for quad in self._detector.predict(_pixels(upright))[0]["dt_polys"]]
-        return Page(upright, dict(zip(imaging.place(quads, number, upright.size, turn), quads, strict=True)))
+        return Page(upright, turn, dict(zip(levelling.place(quads, number, upright.size, turn), quads, strict=True)))
 
     def _legibility(self, page: Page) -> float:
         largest = sorted(page.quads, key=lambda box: max(box.right - box.left, box.height))[-SAMPLE:]

@@ -1,12 +1,8 @@
-"""Pixels and geometry: hiding seals, cutting out text, and levelling a crooked scan."""
-
-from collections.abc import Sequence
+"""Pixels: hiding red seals and cutting out text."""
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
-
-from ocr_service.text import Box
 
 Quad = NDArray[np.float64]  # four corners, clockwise from the top left
 
@@ -27,27 +23,3 @@ def size_of(quad: Quad) -> tuple[int, int]:
 def cut_out(page: Image.Image, quad: Quad) -> Image.Image:
     corners = quad[[0, 3, 2, 1]].flatten().tolist()
     return page.transform(size_of(quad), Image.Transform.QUAD, corners, Image.Resampling.BICUBIC, fillcolor=255)
-
-
-def place(quads: Sequence[Quad], page: int, size: tuple[int, int], turn: int) -> list[Box]:
-    """Boxes on the levelled page. It has `size` after being turned `turn` degrees anticlockwise."""
-    centre, skew = np.array(size) / 2, _skew(quads)
-    boxes = []
-    for quad in quads:
-        x, y = _rotate(quad.mean(axis=0) - centre, skew) + centre
-        width, height = size_of(quad)
-        original = (_rotate(quad / size - 0.5, -np.radians(turn)) + 0.5).clip(0, 1)
-        (left, top), (right, bottom) = original.min(axis=0).tolist(), original.max(axis=0).tolist()
-        boxes.append(Box(page, x - width / 2, x + width / 2, y, height, (left, top, right, bottom)))
-    return boxes
-
-
-def _skew(quads: Sequence[Quad]) -> float:
-    """The longest lines show the slope best; a short box is often drawn level whatever its text does."""
-    edges = [quad[1] - quad[0] for quad in sorted(quads, key=size_of)[-7:]]
-    return float(np.median([np.arctan2(rise, run) for run, rise in edges])) if edges else 0.0
-
-
-def _rotate(points: NDArray[np.float64], anticlockwise: float) -> NDArray[np.float64]:
-    cos, sin = np.cos(anticlockwise), np.sin(anticlockwise)
-    return points @ np.array([[cos, -sin], [sin, cos]], dtype=np.float64)

@@ -7,20 +7,24 @@ from pathlib import Path
 from ocr_service import pages, proofs
 from ocr_service.engine import Engine, Page
 from ocr_service.fields import find_fields
+from ocr_service.marks import find_marks
 from ocr_service.reading import Reading
-from ocr_service.text import Box
+from ocr_service.text import Box, Span
 
 _engine = lru_cache(maxsize=1)(Engine)
 
 
 def read_contract(weights: Path, name: str, content: bytes, number_formats: Sequence[str]) -> Reading:
-    # The engine loads after the first page is decoded, so that a bad file is refused at once.
-    scanned = [_engine(weights).find_text(image, number) for number, image in enumerate(pages.decode(content), 1)]
-    return _read_text(_engine(weights), scanned, name, number_formats)
-
-
-def _read_text(engine: Engine, scanned: Sequence[Page], name: str, number_formats: Sequence[str]) -> Reading:
-    runs = {box: engine.first.read(page, box) for page in scanned for box in page.quads}
+    scanned: list[Page] = []
+    runs: dict[Box, Span] = {}
+    marks = []
+    for number, image in enumerate(pages.decode(content), 1):
+        engine = _engine(weights)  # loaded after a page is decoded, so that a bad file is refused at once
+        page = engine.find_text(image, number)
+        text = {box: engine.first.read(page, box) for box in page.quads}
+        marks += find_marks(image.rotate(page.turn, expand=True), page.quads, text)
+        scanned.append(page)
+        runs |= text
     first = second = find_fields(runs.values())
     reread: set[Box] = set()
     # Reading a box again can bring a further field to light, and that one needs its second reading too.
@@ -28,4 +32,4 @@ def _read_text(engine: Engine, scanned: Sequence[Page], name: str, number_format
         runs |= {box: engine.second.read(scanned[box.page - 1], box) for box in wanted}
         reread |= wanted
         second = find_fields(runs.values())
-    return proofs.prove(first, second, name=name, pages=len(scanned), number_formats=number_formats)
+    return proofs.prove(first, second, name=name, pages=len(scanned), number_formats=number_formats, marks=marks)

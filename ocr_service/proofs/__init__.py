@@ -7,8 +7,8 @@ Each proof takes two drafts of one contract: `first` from the fast model, and `s
 from collections.abc import Sequence
 
 from ocr_service.fields import Draft
-from ocr_service.proofs import goods, terms
-from ocr_service.proofs.verdict import Verdict
+from ocr_service.marks import Mark
+from ocr_service.proofs import goods, terms, touched
 from ocr_service.reading import Doubt, Evidence, Item, Period, Reading
 from ocr_service.text import Box, Span
 
@@ -19,7 +19,9 @@ def worth_rereading(draft: Draft) -> set[Box]:
     return {box for span in spans for box in span.boxes}
 
 
-def prove(first: Draft, second: Draft, *, name: str, pages: int, number_formats: Sequence[str]) -> Reading:
+def prove(
+    first: Draft, second: Draft, *, name: str, pages: int, number_formats: Sequence[str], marks: Sequence[Mark] = ()
+) -> Reading:
     named = terms.FileName.parse(name)
     start, end, validity = terms.validity(first, second)
     rows, table, total = goods.prove(first, second, pages)
@@ -32,7 +34,7 @@ def prove(first: Draft, second: Draft, *, name: str, pages: int, number_formats:
         "total_amount": total,
     }
     cells = {f"items[{index}].{column}": cell for index, row in enumerate(rows) for column, cell in row.items()}
-    verdicts: dict[str, Verdict] = single | {"contract_validity": validity, "items": table} | cells
+    verdicts = touched.flag(single | {"contract_validity": validity, "items": table} | cells, marks)
     return Reading.model_validate(
         {field: verdict.value for field, verdict in single.items()}
         | {

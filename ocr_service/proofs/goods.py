@@ -94,7 +94,7 @@ def _number(where: str, name: str, other: Row, row: Row, adds_up: bool) -> Verdi
         doubt = f"{where}数量 {quantity} × 单价 {price} 不等于金额 {amount}，请对照原件核对{TITLES[name]}。"
     else:
         doubt = None if agree else disagreement(title, other.get(name, Span()), span)
-    return Verdict(f"{value:f}", span, doubt)
+    return Verdict(f"{value:f}", span, doubt, corroborated=_multiplies(row) or (name == "amount" and adds_up))
 
 
 def _total(first: Draft, second: Draft, added: Decimal | None) -> Verdict:
@@ -114,7 +114,7 @@ def _total(first: Draft, second: Draft, added: Decimal | None) -> Verdict:
         doubt = None
     else:
         doubt = "合计金额无法用各行金额或大写金额核实，请对照原件核对。"
-    return Verdict(f"{total:f}", span, doubt)
+    return Verdict(f"{total:f}", span, doubt, corroborated=total == added or bool(figures and capitals))
 
 
 def _table_doubt(draft: Draft, pages: int, added: Decimal | None, total: Verdict) -> str | None:

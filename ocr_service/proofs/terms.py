@@ -42,7 +42,7 @@ def supplier(first: Draft, second: Draft, named: FileName) -> Verdict:
     if not first.first(field) and not second.first(field):
         return _party_in_file_name(first, second, named)
     if exact := _as_named(first, second, field, named.supplier):
-        return Verdict(exact.printed, exact, _unclear(second, field, title))
+        return Verdict(exact.printed, exact, _unclear(second, field, title), corroborated=True)
     verdict = wording(first, second, field, title)
     if verdict.doubt:
         return verdict
@@ -56,7 +56,7 @@ def supplier(first: Draft, second: Draft, named: FileName) -> Verdict:
 def planner(first: Draft, second: Draft, named: FileName) -> Verdict:
     field = "planner_name"
     if exact := _as_named(first, second, field, named.planner):
-        return Verdict(exact.printed, exact)
+        return Verdict(exact.printed, exact, corroborated=True)
     verdict = wording(first, second, field, "计划员")
     if not verdict.value:
         return Verdict()  # many contracts do not print one

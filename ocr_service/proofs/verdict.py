@@ -12,6 +12,7 @@ class Verdict:
     value: str | None = None
     span: Span = field(default_factory=Span)
     doubt: str | None = None
+    corroborated: bool = False  # by something other than this text: arithmetic, the capitals or the file name
 
 
 def not_read(title: str, span: Span | None = None) -> Verdict:
