@@ -2,7 +2,7 @@
 
 import json
 import re
-from contextlib import closing
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Annotated
 
@@ -31,12 +31,17 @@ def ocr(
     """Read scanned contracts. Prints one JSON object for each, with the fields that a person must check."""
     from ocr_service import pages, weights
     from ocr_service.errors import EngineFailed, NoWeights, UnreadableFile
-    from ocr_service.process import ReaderProcess
+    from ocr_service.process import Readers
 
-    def read(path: Path, name: str) -> dict[str, object]:
+    def read(path: Path) -> dict[str, object]:
+        name = typer.format_filename(path)
         try:
-            pages.check_size(path.stat().st_size)
-            return reader.read(weights.require(settings), name, path.read_bytes(), number_format or []).model_dump()
+            with path.open("rb") as file:  # a pipe has no size to ask for
+                content = file.read(pages.MAX_MEGABYTES * 2**20 + 1)
+            pages.check_size(len(content))
+            return readers.read(weights.require(settings), name, content, number_format or []).model_dump()
+        except IsADirectoryError:
+            return {"file": name, "error": "it is a folder; name the files in it"}
         except OSError as error:
             return {"file": name, "error": f"the file cannot be opened: {error.strerror}"}
         except (UnreadableFile, NoWeights) as refusal:
@@ -46,11 +51,14 @@ def ocr(
 
     settings = load_settings(home)
     refused = False
-    with closing(ReaderProcess()) as reader:
-        for path in files:
-            result = read(path, typer.format_filename(path))
+    readers, threads = Readers(settings.ocr_processes), ThreadPoolExecutor(settings.ocr_processes)
+    try:
+        for result in threads.map(read, files):
             typer.echo(json.dumps(result, ensure_ascii=False))
             if "error" in result:
                 typer.echo(f"{result['file']}: {result['error']}", err=True)
                 refused = True
+    finally:
+        threads.shutdown(wait=False, cancel_futures=True)
+        readers.close()
     raise typer.Exit(int(refused))

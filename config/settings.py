@@ -30,6 +30,13 @@ def default_programs_dir() -> Path:
     return Path("/var/cache/liuzhuan/programs") if os.geteuid() == 0 else Path.home() / ".cache/liuzhuan/programs"
 
 
+def default_ocr_processes() -> int:
+    """One to a core, in at most half of the memory. Each peaks under 1 GB."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    gigabytes = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 10**9
+    return max(1, min(cores, int(gigabytes / 2), 8))
+
+
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(
         env_prefix=ENV_PREFIX, extra="ignore", env_ignore_empty=True, hide_input_in_errors=True
@@ -61,6 +68,7 @@ class Settings(BaseSettings):
     mqtt_url: SecretStr | None = None
     ocr_url: str | None = None
 
+    ocr_processes: int = Field(default_factory=default_ocr_processes, ge=1, le=32)
     ocr_models: Path | None = None
     ocr_hubs: Annotated[list[str], NoDecode] = [
         "https://huggingface.co/{repo}/resolve/main/{file}",
@@ -82,6 +90,8 @@ class Settings(BaseSettings):
         if not isinstance(value, str):
             return value
         hubs = [] if value.strip().lower() == "none" else value.replace(",", " ").split()
+        if not all(hub.startswith(("http://", "https://")) for hub in hubs):
+            raise ValueError("each address must start with https:// or http://")
         return [hub if "{file}" in hub else hub.rstrip("/") + "/{repo}/resolve/main/{file}" for hub in hubs]
 
     @property

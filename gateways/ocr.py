@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import httpx
 from pydantic import BaseModel, ValidationError
 
-# The service reads one file at a time, so an answer may wait for those ahead of it.
+# A file may wait its turn before the ten minutes that the service allows it.
 TIMEOUT = httpx.Timeout(900, connect=5)
 
 
@@ -89,6 +89,10 @@ class Ocr:
             )
         except httpx.HTTPError as error:
             raise OcrUnavailable(f"the OCR service did not answer: {type(error).__name__}") from error
+        if response.status_code == httpx.codes.REQUEST_ENTITY_TOO_LARGE:
+            raise UnreadableFile("文件超过了文字识别服务的大小上限，请降低分辨率后重新扫描。")
+        if response.status_code not in (200, 409, 422):
+            raise OcrUnavailable(f"the OCR service answered {response.status_code}")
         try:
             if response.is_success:
                 return Reading.model_validate_json(response.content)

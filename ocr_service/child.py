@@ -1,4 +1,4 @@
-"""The process that holds the engine. `process.ReaderProcess` starts it."""
+"""The process that holds the engine. `process.Readers` starts it."""
 
 import os
 import sys

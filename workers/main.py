@@ -67,7 +67,8 @@ async def _work(services: Services) -> None:
         activities=[ProcurementActivities(services).read_the_scan],
         interceptors=[SafeActivities()],
         max_heartbeat_throttle_interval=heartbeats,
-        max_concurrent_activities=2,
+        # Enough to keep the service's processes busy. The rest of a burst waits in Temporal, using up no attempts.
+        max_concurrent_activities=services.settings.ocr_processes + 1,
     )
     doorbell = Doorbell(services.database, OUTBOX_CHANNEL)
     async with worker, reader, asyncio.TaskGroup() as loops:

@@ -40,7 +40,7 @@ def test_all_four_generated_layouts_are_read_and_bad_files_do_not_stop_the_rest(
     assert lines(result)[:3] == [
         {"file": str(bad[0]), "error": "the file is empty"},
         {"file": str(bad[1]), "error": "the file cannot be opened: No such file or directory"},
-        {"file": str(bad[2]), "error": "the file cannot be opened: Is a directory"},
+        {"file": str(bad[2]), "error": "it is a folder; name the files in it"},
     ]
     for scan, reading in zip(scans, lines(result)[3:], strict=True):
         truth = json.loads(Path(scan).with_suffix(".truth.json").read_text("utf-8"))

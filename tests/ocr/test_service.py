@@ -15,9 +15,8 @@ import pytest
 from PIL import Image
 
 from gateways.ocr import NoWeights, Ocr, OcrUnavailable, UnreadableFile
-from ocr_service import errors, pages
-from ocr_service.process import ReaderProcess
-from ocr_service.server import QUEUE_LIMIT
+from ocr_service import pages
+from ocr_service.server import MOST_WAITING
 
 SERVE = "from config.settings import Settings; from ocr_service.server import serve; serve(Settings())"
 
@@ -39,7 +38,7 @@ def health(url):
 async def running(home, weights=None):
     with socket.create_server(("127.0.0.1", 0)) as free:
         url = f"http://127.0.0.1:{free.getsockname()[1]}"
-    settings = {"HOME": home, "OCR_URL": url, "OCR_MODELS": weights or "", "LOG_LEVEL": "DEBUG"}
+    settings = {"HOME": home, "OCR_URL": url, "OCR_MODELS": weights or "", "OCR_PROCESSES": 1, "LOG_LEVEL": "DEBUG"}
     environment = os.environ | {f"LIUZHUAN_{name}": str(value) for name, value in settings.items()}
     with (home / "log").open("w") as log:
         process = psutil.Popen([sys.executable, "-c", SERVE], env=environment, stdout=log, stderr=subprocess.STDOUT)
@@ -109,13 +108,13 @@ async def test_a_full_queue_and_a_crash_are_each_worth_a_retry_and_fail_no_other
     await asyncio.gather(send(), return_exceptions=True)
     (engine,) = service.process.children()
     engine.suspend()
-    queue = [send() for _ in range(QUEUE_LIMIT)]
-    await until(lambda: health(service.url)["queued"] == QUEUE_LIMIT)
+    queue = [send() for _ in range(1 + MOST_WAITING)]
+    await until(lambda: health(service.url)["queued"] == len(queue))
     with pytest.raises(OcrUnavailable):
         await send()
     engine.kill()
     outcomes = [type(outcome) for outcome in await asyncio.gather(*queue, return_exceptions=True)]
-    assert (outcomes.count(OcrUnavailable), outcomes.count(UnreadableFile)) == (1, QUEUE_LIMIT - 1)
+    assert (outcomes.count(OcrUnavailable), outcomes.count(UnreadableFile)) == (1, MOST_WAITING)
 
 
 async def test_weights_are_picked_up_while_running_and_the_engine_ends_with_the_service(
@@ -139,12 +138,38 @@ async def test_weights_are_picked_up_while_running_and_the_engine_ends_with_the_
             await read(service, scan)
 
 
-def test_the_engine_process_is_replaced_after_its_share_of_files(test_weights):
-    before, seen = set(psutil.Process().children()), []
-    with contextlib.closing(ReaderProcess(files_per_process=2)) as reader:
-        for _ in range(3):
-            with pytest.raises(errors.UnreadableFile, match="empty"):
-                reader.read(test_weights, "a.pdf", b"", [])
-            seen.append(set(psutil.Process().children()) - before)
-    assert [len(children) for children in seen] == [1, 0, 1]
-    assert seen[0] != seen[2]
+async def test_an_upload_past_the_limit_is_refused_before_it_is_sent(service):
+    address = httpx.URL(service.url)
+    answer, request = await asyncio.open_connection(address.host, address.port)
+    with contextlib.closing(request):
+        request.write(
+            b"POST /v1/contracts HTTP/1.1\r\nHost: ocr\r\nContent-Type: multipart/form-data; boundary=b\r\n"
+            b"Content-Length: %d\r\n\r\n" % 10**9
+        )
+        assert b" 413 " in await asyncio.wait_for(answer.readline(), 60)
+
+
+@pytest.mark.parametrize("excess", [1, 2**21])
+async def test_a_file_past_the_limit_is_refused_for_good(service, excess):
+    with pytest.raises(UnreadableFile, match="文件超过"):
+        await service.ocr.read_contract("a.pdf", bytes(pages.MAX_MEGABYTES * 2**20 + excess), [])
+
+
+async def test_a_number_format_that_is_no_regular_expression_never_reaches_the_engine(service):
+    async with httpx.AsyncClient() as http:
+        answer = await http.post(f"{service.url}/v1/contracts", data={"number_formats": "HT-("}, files={"file": b"?"})
+    assert (answer.status_code, answer.json()["detail"][0]["loc"]) == (422, ["body", "number_formats", 0])
+
+
+@pytest.mark.parametrize(
+    ("status", "body", "outcome"),
+    [
+        (422, {"code": "too_dark", "reason": "太暗"}, UnreadableFile),
+        (429, {"code": "quota", "reason": "额度已用完"}, OcrUnavailable),
+        (200, {"text": "甲方"}, OcrUnavailable),
+    ],
+)
+async def test_another_engine_is_held_to_the_same_contract(status, body, outcome):
+    async with httpx.AsyncClient(transport=httpx.MockTransport(lambda _: httpx.Response(status, json=body))) as http:
+        with pytest.raises(outcome):
+            await Ocr(http, "http://127.0.0.1").read_contract("a.pdf", b"?", [])
