@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 from rich.console import Console
-from rich.progress import BarColumn, DownloadColumn, Progress
+from rich.filesize import decimal
+from rich.progress import BarColumn, DownloadColumn, Progress, TransferSpeedColumn
 
 from config.settings import Settings, load_settings
 
@@ -30,16 +31,19 @@ def fetch_if_missing(settings: Settings) -> bool:
     if weights.find(settings):
         return True
     root = weights.folder(settings)
+    console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
+    bar = Progress(BarColumn(), DownloadColumn(), TransferSpeedColumn(), console=console, transient=True)
+    task = bar.add_task("", total=None)
+
+    def show(label: str, done: int, size: int | None) -> None:
+        if label != bar.tasks[0].description:  # a log has no bar, so each file gets a line
+            console.print(f"Resuming {label} after {decimal(done)}" if done else f"Downloading {label}")
+            bar.reset(task, description=label, completed=done)
+        bar.update(task, completed=done, total=size)
+
     try:
-        with Progress(
-            "{task.description}", BarColumn(), DownloadColumn(), console=Console(stderr=True), transient=True
-        ) as bar:
-            task = bar.add_task("Looking for the OCR weights", total=None)
-            hub.download(
-                settings.ocr_hubs,
-                root,
-                lambda label, done, size: bar.update(task, description=label, completed=done, total=size),
-            )
+        with bar:
+            hub.download(settings.ocr_hubs, root, show, lambda: console.print("Waiting for another download to end."))
     except hub.DownloadFailed as failure:
         typer.echo(
             f"There are no OCR weights in {root}, and none could be downloaded ({failure}).\n"

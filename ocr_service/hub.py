@@ -1,18 +1,20 @@
 """Downloads the official weights from a model hub."""
 
 import contextlib
+import fcntl
 import os
 import queue
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 import httpx
 
 from ocr_service import weights
+from ocr_service.download import Download, WrongContent
 
 ANSWER_SECONDS = 5
-STALL_SECONDS = 30
 
 Progress = Callable[[str, int, int | None], None]
 
@@ -21,7 +23,7 @@ class DownloadFailed(Exception):
     pass
 
 
-def download(hubs: Sequence[str], root: Path, progress: Progress) -> None:
+def download(hubs: Sequence[str], root: Path, progress: Progress, on_wait: Callable[[], None]) -> None:
     """Get the files that `root` lacks, from the hub that answers first."""
     if not weights.missing(root):
         return
@@ -35,7 +37,9 @@ def download(hubs: Sequence[str], root: Path, progress: Progress) -> None:
     with contextlib.suppress(queue.Empty):
         for _ in hubs:
             hub, problem = answers.get(timeout=ANSWER_SECONDS)
-            problem = problem or _download_from(hub, root, progress)
+            if not problem:
+                with _sole_writer(root, on_wait):
+                    problem = _download_from(hub, root, progress)
             if not problem:
                 return
             problems[hub] = problem
@@ -43,7 +47,7 @@ def download(hubs: Sequence[str], root: Path, progress: Progress) -> None:
 
 
 def _url(hub: str, file: Path) -> str:
-    return hub.format(repo=f"PaddlePaddle/{file.parent.name}", file=file.name)
+    return hub.replace("{repo}", f"PaddlePaddle/{file.parent.name}").replace("{file}", file.name)
 
 
 def _probe(hub: str, root: Path) -> str | None:
@@ -55,36 +59,54 @@ def _probe(hub: str, root: Path) -> str | None:
     return None
 
 
+@contextlib.contextmanager
+def _sole_writer(root: Path, on_wait: Callable[[], None]) -> Iterator[None]:
+    try:
+        root.mkdir(parents=True, exist_ok=True)
+        with (root / ".lock").open("w") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                on_wait()
+                fcntl.flock(lock, fcntl.LOCK_EX)
+            yield
+    except OSError as error:
+        raise DownloadFailed(f"cannot write to {root}: {error.strerror}") from error
+
+
 def _download_from(hub: str, root: Path, progress: Progress) -> str | None:
     for file in weights.missing(root):
-        partial = file.with_name(f"{file.name}.{os.getpid()}.part")
+        label = f"{file.parent.name}/{file.name}"
+        file.parent.mkdir(exist_ok=True)
+        check = _check_network if file.name == weights.NETWORK else _check_description
         try:
-            file.parent.mkdir(parents=True, exist_ok=True)
-            content = _get(_url(hub, file), f"{file.parent.name}/{file.name}", progress)
-            if not _is_model_file(file, content):
-                return f"what it sent for {file.parent.name}/{file.name} is not a model file"
-            partial.write_bytes(content)
-            partial.replace(file)
+            Download(_url(hub, file), file, partial(progress, label)).run(check)
+        except WrongContent as fault:
+            return f"what it sent for {label} {fault}"
         except httpx.HTTPError as error:
             return _describe(error)
-        except OSError as error:
-            raise DownloadFailed(f"cannot write to {file.parent}: {error.strerror}") from error
     return None
 
 
-def _get(url: str, label: str, progress: Progress) -> bytearray:
-    content = bytearray()
-    with httpx.stream("GET", url, follow_redirects=True, timeout=STALL_SECONDS) as response:
-        size = int(response.raise_for_status().headers.get("content-length", 0)) or None
-        for chunk in response.iter_bytes():
-            content += chunk
-            progress(label, response.num_bytes_downloaded, size)
-    return content
+def _check_description(content: bytes) -> None:
+    """An office proxy may answer 200 with its sign-in page."""
+    if b"PostProcess:" not in content:
+        raise WrongContent("is not a model file")
 
 
-def _is_model_file(file: Path, content: bytearray) -> bool:
-    """An office proxy may answer 200 with its sign-in page. An ONNX file starts with its version field."""
-    return content.startswith(b"\x08") if file.name == weights.NETWORK else b"PostProcess:" in content
+def _check_network(content: bytes) -> None:
+    """A mirror may hold a copy that was cut short, and state no hash."""
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    import onnxruntime  # reads that variable as it is imported
+
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 4
+    try:
+        onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
+    except Exception as error:  # its errors share no narrower base
+        raise WrongContent("is not a model file") from error
 
 
 def _describe(error: httpx.HTTPError) -> str:

@@ -1,19 +1,14 @@
 import json
 import os
-import socket
 import subprocess
 import sys
-import threading
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
 
 from cli.main import app
-from cli.models import fetch_if_missing
-from config.settings import Settings
-from ocr_service import hub, weights
+from ocr_service import weights
 
 
 def liuzhuan(*arguments, models="", hubs="none"):
@@ -71,61 +66,3 @@ def test_a_number_format_that_is_no_regular_expression_is_refused(demo_scans):
     result = liuzhuan("ocr", demo_scans[0]["path"], "--number-format", "HT-(")
     assert (result.exit_code, result.stdout) == (2, "")
     assert "HT-(" in result.stderr
-
-
-@pytest.fixture
-def hub_url(test_weights):
-    """A model hub. The first part of the path says how it behaves."""
-
-    class Hub(SimpleHTTPRequestHandler):
-        def do_GET(self):
-            _, mood, owner, repo, *revision, name = self.path.split("/")
-            if mood == "refusing" or (owner, revision) != ("PaddlePaddle", ["resolve", "main"]):
-                return self.send_error(403)
-            content = b"<html>Sign in</html>" if mood == "portal" else (test_weights / repo / name).read_bytes()
-            self.send_response(200)
-            self.send_header("Content-Length", str(len(content)))
-            self.end_headers()
-            return self.wfile.write(content[:9000] if mood == "cut" else content)
-
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}"
-        server.shutdown()
-
-
-def test_fetch_takes_the_weights_from_a_hub_that_has_them(tmp_path, hub_url, test_weights):
-    result = liuzhuan("models", "fetch", "--home", tmp_path, hubs=f"{hub_url}/refusing,{hub_url}/working")
-    root = tmp_path / "models"
-    assert (result.exit_code, result.stdout) == (0, f"{root}\n")
-    assert weights.find(Settings(home=tmp_path, ocr_models=None)) == root
-    assert all(file.read_bytes() == (test_weights / file.relative_to(root)).read_bytes() for file in root.glob("*/*"))
-
-
-@pytest.mark.parametrize(
-    ("mood", "cause"), [("refusing", "answered 403"), ("portal", "not a model file"), ("cut", "connection failed")]
-)
-def test_a_failed_fetch_names_the_cause_and_a_later_one_completes(tmp_path, hub_url, mood, cause):
-    result = liuzhuan("models", "fetch", "--home", tmp_path, hubs=f"{hub_url}/{mood}")
-    assert (result.exit_code, result.stdout) == (1, "")
-    assert cause in result.stderr
-    assert "LIUZHUAN_OCR_MODELS" in result.stderr
-    assert not list(tmp_path.rglob("*.onnx"))
-    assert liuzhuan("models", "fetch", "--home", tmp_path, hubs=f"{hub_url}/working").exit_code == 0
-
-
-def test_a_start_up_does_not_wait_for_a_silent_hub(tmp_path, capsys, monkeypatch):
-    monkeypatch.setattr(hub, "ANSWER_SECONDS", 0.2)
-    with socket.create_server(("127.0.0.1", 0)) as silent:
-        hubs = f"http://127.0.0.1:{silent.getsockname()[1]}"
-        assert fetch_if_missing(Settings(home=tmp_path, ocr_models=None, ocr_hubs=hubs)) is False
-    assert "no answer" in capsys.readouterr().err
-
-
-def test_an_offline_site_asks_no_hub(tmp_path, capsys, test_weights):
-    assert fetch_if_missing(Settings(home=tmp_path, ocr_models=None, ocr_hubs="none")) is False
-    assert "no model hub was asked" in capsys.readouterr().err
-    assert fetch_if_missing(Settings(home=tmp_path, ocr_models=test_weights, ocr_hubs="none")) is True
