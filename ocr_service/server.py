@@ -71,6 +71,7 @@ def create_app(settings: Settings) -> FastAPI:
         root = weights.require(settings)
         formats = [each.pattern for each in number_formats or []]
         if queued >= settings.ocr_processes + MOST_WAITING:
+            log.warning("the queue is full")
             raise HTTPException(503, "the queue is full")
         queued += 1
         try:

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from PIL import Image
 from typer.testing import CliRunner
 
 from cli.main import app
@@ -46,6 +47,22 @@ def test_all_four_generated_layouts_are_read_and_bad_files_do_not_stop_the_rest(
         assert flagged <= ({"contract_validity"} if truth["damage"]["grey"] else set())
         fields -= flagged
         assert {field: reading[field] for field in fields} == {field: truth[field] for field in fields}
+
+
+def test_results_keep_the_order_given_though_later_files_finish_first(tmp_path, test_weights, monkeypatch):
+    monkeypatch.setenv("LIUZHUAN_OCR_PROCESSES", "2")
+    (tmp_path / "letter.pdf").write_text("Dear planner, the contract follows.")
+    with (tmp_path / "huge.pdf").open("wb") as huge:
+        huge.truncate(10**10)
+    Image.new("L", (600, 800), "white").save(tmp_path / "blank.pdf", "JPEG")
+    names = [str(tmp_path / name) for name in ("blank.pdf", "letter.pdf", "huge.pdf")]
+
+    blank, letter, huge = results = lines(liuzhuan("ocr", *names, models=test_weights))
+
+    assert [result["file"] for result in results] == names
+    assert blank["items"] == []
+    assert "really plain text" in letter["error"]
+    assert "larger than 100 MB" in huge["error"]
 
 
 def test_reading_without_weights_says_how_to_get_them(tmp_path, demo_scans):

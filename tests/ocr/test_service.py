@@ -11,12 +11,14 @@ from types import SimpleNamespace
 
 import httpx
 import psutil
+import pypdfium2
 import pytest
-from PIL import Image
+from PIL import Image, ImageOps
 
 from gateways.ocr import NoWeights, Ocr, OcrUnavailable, UnreadableFile
 from ocr_service import pages
 from ocr_service.server import MOST_WAITING
+from tests.ocr.samples import heic, oriented, saved
 
 SERVE = "from config.settings import Settings; from ocr_service.server import serve; serve(Settings())"
 
@@ -87,9 +89,47 @@ async def test_a_picture_reads_the_same_any_way_up_and_evidence_points_into_it(s
     assert corners == {90: ("top", "left"), 180: ("bottom", "left"), 270: ("bottom", "right")}
 
 
-async def test_a_blank_page_has_every_field_flagged(service):
-    Image.new("RGB", (800, 1100), "white").save(file := io.BytesIO(), "PNG")
-    reading = await service.ocr.read_contract("\udcb0\udca1.png", file.getvalue(), [])
+def as_clear_png(page):
+    ink = ImageOps.invert(page.getchannel("R"))
+    return saved(Image.merge("LA", (Image.new("L", page.size), ink)), "PNG", compress_level=1)
+
+
+def as_fax(page):
+    dots = page.getchannel("R").resize((page.width * 2, page.height)).point(lambda level: 255 * (level > 160), "1")
+    return saved(dots, "TIFF", compression="group4", dpi=(400, 200))
+
+
+def as_turned_pdf(page):
+    with pypdfium2.PdfDocument(saved(page.rotate(90, expand=True), "PDF", quality=90)) as document:
+        document[0].set_rotation(90)
+        document.save(file := io.BytesIO())
+    return file.getvalue()
+
+
+def as_phone_heic(page):
+    return heic(page.rotate(90, expand=True), exif=oriented(6), quality=70, enc_params={"preset": "ultrafast"})
+
+
+def as_cmyk_jpeg(page):
+    return saved(page.convert("CMYK"), "JPEG", quality=90)
+
+
+def as_palette_tiff(page):
+    return saved(page.quantize(method=Image.Quantize.FASTOCTREE), "TIFF")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("form", [as_clear_png, as_fax, as_turned_pdf, as_phone_heic, as_cmyk_jpeg, as_palette_tiff])
+async def test_a_scan_gives_the_same_fields_in_any_form_whatever_it_is_named(service, demo_scans, form):
+    scan = demo_scans[0]
+    (page,) = pages.decode(scan["path"].read_bytes())
+    reading = await read(service, scan, form(page))
+    assert reading.model_dump(include=set(scan["values"])) == scan["values"]
+
+
+@pytest.mark.parametrize("size", [(800, 1100), (1, 1), (3, 30)])
+async def test_a_blank_page_has_every_field_flagged(service, size):
+    reading = await service.ocr.read_contract("\udcb0\udca1.png", saved(Image.new("RGB", size, "white"), "PNG"), [])
     assert (reading.items, reading.supplier_name, reading.evidence) == ([], None, {})
     fields = "supplier_name contract_no settlement_text payment_term_text contract_validity items total_amount"
     assert {doubt.field for doubt in reading.needs_review} == set(fields.split())
@@ -112,6 +152,7 @@ async def test_a_full_queue_and_a_crash_are_each_worth_a_retry_and_fail_no_other
     await until(lambda: health(service.url)["queued"] == len(queue))
     with pytest.raises(OcrUnavailable):
         await send()
+    assert "queue is full" in service.log.read_text()
     engine.kill()
     outcomes = [type(outcome) for outcome in await asyncio.gather(*queue, return_exceptions=True)]
     assert (outcomes.count(OcrUnavailable), outcomes.count(UnreadableFile)) == (1, MOST_WAITING)
