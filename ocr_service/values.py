@@ -4,7 +4,10 @@ import re
 from datetime import date
 from decimal import Decimal
 
-DATE = r"\d{4}[年./-]\d{1,2}[月./-]\d{1,2}日?"
+_NUMERALS = "〇一二三四五六七八九"
+_ZEROS = "零○Oo0"  # as 〇 is typed or read
+_DAY = f"[{_NUMERALS[1:]}十]{{1,3}}"
+DATE = rf"(?:\d{{4}}[年./-]\d{{1,2}}[月./-]\d{{1,2}}(?!\d)[日号]?|二[{_NUMERALS}{_ZEROS}]{{3}}年{_DAY}月{_DAY}日)"
 # After any other word than these, a run of capitals is the tail of an amount with a misread character.
 CAPITALS = r"(?<![^\W币写计额价款为])[零壹贰叁肆伍陆柒捌玖拾佰仟万亿元圆角分]{2,}"
 
@@ -18,6 +21,9 @@ _WELL_FORMED = re.compile(
 
 def number(text: str) -> Decimal | None:
     text = text.removeprefix("¥").removesuffix("元")
+    if text.endswith("万"):
+        myriads = number(text[:-1])
+        return myriads and myriads.scaleb(4)
     if re.fullmatch(r"-?\d{1,12}(\.\d{1,6})?", text, re.ASCII):
         return Decimal(text)
     # A thousands comma is often read as a point: 8.275.18 has one meaning only.
@@ -28,9 +34,16 @@ def number(text: str) -> Decimal | None:
 
 def day(text: str) -> date | None:
     try:
-        return date(*map(int, re.findall(r"\d+", text))) if re.fullmatch(DATE, text) else None
+        return date(*map(count, re.findall(r"[^年月日号./-]+", text))) if re.fullmatch(DATE, text) else None
     except ValueError:
         return None
+
+
+def count(text: str) -> int:
+    """A year, or a number below 100, in digits or numerals. Anything else is a ValueError."""
+    text = re.sub(f"[{_ZEROS}]", "0", text).translate(str.maketrans(_NUMERALS + "两壹贰叁", "01234567892123"))
+    tens, ten, units = text.partition("十")
+    return int(tens or 1) * 10 + int(units or 0) if ten else int(text)
 
 
 def capitals(text: str) -> Decimal | None:

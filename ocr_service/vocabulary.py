@@ -3,6 +3,7 @@
 import re
 import tomllib
 from collections.abc import Iterator
+from functools import cache
 from importlib.resources import files
 
 from ocr_service.text import Span
@@ -11,19 +12,35 @@ _DATA: dict[str, dict[str, list[str]]] = tomllib.loads((files("config") / "contr
 
 
 def _named(section: str) -> str:
-    return "|".join(f"(?P<{name}>{'|'.join(entries)})" for name, entries in _DATA[section].items())
+    return "|".join(f"(?P<{name}>{'|'.join(map(_expanded, entries))})" for name, entries in _DATA[section].items())
 
 
+def _expanded(entry: str) -> str:
+    return re.sub(r"\{([a-z_]+)\}", lambda name: phrase(name[1]), entry)
+
+
+@cache
 def phrase(name: str) -> str:
-    return f"(?:{'|'.join(_DATA['phrases'][name])})"
+    return f"(?:{'|'.join(map(_expanded, _DATA['phrases'][name]))})"
+
+
+def says(name: str, text: str) -> bool:
+    return re.search(phrase(name), text) is not None
 
 
 def values(name: str, span: Span) -> Iterator[Span]:
     """What the `value` group of each of these phrases finds."""
     for entry in _DATA["phrases"][name]:
-        yield from (span.group(match, "value") for match in re.finditer(entry, span.text))
+        yield from (span.group(match, "value") for match in re.finditer(_expanded(entry), span.text))
 
 
-# In a match of either, `lastgroup` names the field. A label may close or bring brackets: 乙方(卖方)(盖章):
-LABEL = re.compile(rf"(?:{_named('labels')})\)?(?:\([^()\t\n]{{1,8}}\))?(?:\t?:\t?|为:?|\t)")
-HEADING = re.compile(rf"(?:{_named('headings')})(?:\([^()]{{1,6}}\))?")
+def heading_rank(name: str, text: str) -> int:
+    """Of two headings for one column, the one with the lower rank is meant."""
+    return next(rank for rank, entry in enumerate(_DATA["headings"][name]) if re.match(_expanded(entry), text))
+
+
+# In a match of any, `lastgroup` names the field. A label may close or bring brackets: 乙方(卖方)(盖章):
+_LABEL = rf"(?:{_named('labels')})\)?(?:\t?\([^()\t\n]{{1,8}}\)){{0,2}}"
+LABEL = re.compile(rf"{_LABEL}(?:\t?:\t?|为:?\t?|\t|(?<=\.))")
+BARE_LABEL = re.compile(rf"{_LABEL}:?")
+HEADING = re.compile(rf"(?:{_named('headings')})(?:\([^()\t]{{1,8}}\)|/?万元)?")

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from datetime import date, timedelta
 from itertools import product
 from typing import Self
 from unicodedata import normalize
@@ -34,6 +35,8 @@ def wording(first: Draft, second: Draft, field: str, title: str) -> Verdict:
     span = second.first(field) or first.first(field)
     if not span:
         return not_read(title)
+    if any(span.glyphs[0] in options.glyphs for options in second.unchosen):
+        return Verdict(None, span, f"{title}有几个选项，看不清选的是哪一个，请对照原件填写。")
     return Verdict(span.printed, span, _unclear(second, field, title) or _unconfirmed(first, second, field, title))
 
 
@@ -91,20 +94,38 @@ def contract_number(first: Draft, second: Draft, formats: Sequence[str]) -> Verd
 
 
 def validity(first: Draft, second: Draft) -> tuple[str | None, str | None, Verdict]:
-    spans = [second.first(field) or first.first(field) for field in ("start", "end")]
+    opening = "start" if second.first("start") or first.first("start") else "signed_on"
+    spans = [second.first(field) or first.first(field) for field in (opening, "end")]
     start, end = (values.day(span.text) for span in spans)
-    if not start or not end:
+    doubt: str | None
+    if (duration := second.first("duration")) and not spans[1]:
+        # Whether a year from 1 March ends on 28 February or 1 March is for a person to say.
+        end, spans[1] = start and _last_day(start, duration.text), duration
+        wanted = "起止日期是推算的，请确认" if end else "请对照原件填写起止日期"
+        doubt = f"合同只写了有效期“{duration.printed}”，{wanted}。"
+    elif not start or not end:
         doubt = not_read("完整的合同有效期起止日期").doubt
     elif start > end:
         doubt = "合同有效期的开始日期晚于结束日期，请对照原件核对。"
+    elif opening == "signed_on" and not second.first("from_signing").text.startswith(("签订", "签定", "签约", "签署")):
+        doubt = f"合同自“{second.first('from_signing').printed}”起生效，开始日期暂按签订日期填写，请确认。"
     else:
         doubts = (
             _unclear(second, field, title, values.day) or _unconfirmed(first, second, field, title, values.day)
-            for field, title in (("start", "有效期的开始日期"), ("end", "有效期的结束日期"))
+            for field, title in ((opening, "有效期的开始日期"), ("end", "有效期的结束日期"))
         )
         doubt = next(filter(None, doubts), None)
     verdict = Verdict(None, Span.join(spans), doubt)
     return start.isoformat() if start else None, end.isoformat() if end else None, verdict
+
+
+def _last_day(start: date, duration: str) -> date | None:
+    try:
+        months = values.count(duration.rstrip(")周年个月")) * (12 if duration.endswith("年") else 1)
+        years, month = divmod(start.month - 1 + months, 12)
+        return start.replace(year=start.year + years, month=month + 1) - timedelta(days=1)
+    except ValueError:  # that month has no such day
+        return None
 
 
 def _unconfirmed(
@@ -135,7 +156,8 @@ def _party_in_file_name(first: Draft, second: Draft, named: FileName) -> Verdict
         return not_read("供应商名称")
     (span,) = parties.values()
     proved = span.text == named.supplier or (span.score >= SURE and span.text in (s.text for s in first.found["party"]))
-    return Verdict(span.printed, span, None if proved else disagreement("供应商名称", Span(), span))
+    doubt = None if proved else disagreement("供应商名称", Span(), span)
+    return Verdict(span.printed, span, doubt, corroborated=span.text == named.supplier)
 
 
 def _spellings(text: str, patterns: Sequence[re.Pattern[str]]) -> list[str]:
