@@ -2,7 +2,7 @@ BIN := .venv/bin
 # Each of the three processes runs its own servers. Tests often wait, so three keep two cores busy.
 PYTEST := $(BIN)/pytest -n 3 --dist loadfile
 
-.PHONY: demo test test-slow ocr-models lock
+.PHONY: demo test test-slow bench ocr-models lock
 
 demo:
 	@scripts/setup.sh demo
@@ -19,6 +19,12 @@ test:
 test-slow:
 	@scripts/setup.sh test
 	$(PYTEST) -m slow $(ARGS)
+
+bench:
+	@test -e "benchmarks/$(NAME)/__main__.py" || { echo "Name a benchmark: make bench NAME=ocr" >&2; exit 2; }
+	@scripts/setup.sh test
+	@LIUZHUAN_OCR_MODELS=$${LIUZHUAN_OCR_MODELS:-$$($(BIN)/python -m tests.support.ocr_models)} \
+		$(BIN)/python -m benchmarks.$(NAME) $(ARGS)
 
 ocr-models:
 	@scripts/setup.sh tools

@@ -1,25 +1,28 @@
 """PaddleOCR on ONNX Runtime: finds the text on a page and reads it. It knows nothing of contracts."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
 from ocr_service import imaging, levelling, weights
-from ocr_service.text import Box, Glyph, Span
+from ocr_service.recogniser import Recogniser
+from ocr_service.text import Box, Span
 
 LEGIBLE = 0.85  # mean score of the largest boxes; a page that is the wrong way up stays well below
 SAMPLE = 5
+DETECTION_SIDE = 1280
 
 
 @dataclass(frozen=True)
 class Page:
-    image: Image.Image  # upright and grey, with red ink hidden
+    image: imaging.Grey  # upright, with red ink hidden
     turn: int  # degrees anticlockwise from the page in the file
     quads: dict[Box, imaging.Quad]
 
@@ -31,13 +34,14 @@ class Engine:
         os.environ.update(ORT_DISABLE_TELEMETRY="1", PADDLE_PDX_DISABLE_MODEL_SOURCE_CHECK="True")
         import paddleocr  # reads those variables as it is imported
 
+        cv2.setNumThreads(1)
         self._orientation = _load(paddleocr.DocImgOrientationClassification, root, weights.ORIENTATION, topk=4)
         self._detector = _load(
             paddleocr.TextDetection,
             root,
             weights.DETECTION,
             limit_type="max",
-            limit_side_len=1280,
+            limit_side_len=DETECTION_SIDE,
             thresh=0.2,
             box_thresh=0.45,
             unclip_ratio=1.4,
@@ -45,56 +49,41 @@ class Engine:
         self.first = Recogniser(_load(paddleocr.TextRecognition, root, weights.FIRST_READER))
         self.second = Recogniser(_load(paddleocr.TextRecognition, root, weights.SECOND_READER))
 
-    def find_text(self, image: Image.Image, number: int) -> Page:
-        """Try the likeliest way up first, and the others only if the text does not read."""
+    def read_page(self, image: Image.Image, number: int) -> tuple[Page, dict[Box, Span]]:
+        """The first reading. It tries the likeliest way up, and the others only if the text does not read."""
         plain = imaging.without_red_ink(image)
+        small = imaging.shrunk(plain, DETECTION_SIDE)
         tried = []
-        for turn in self._orientation.predict(_pixels(plain))[0]["label_names"]:
-            page = self._detect(plain, number, int(turn))
-            legibility = self._legibility(page)
+        for turn in self._orientation.predict(_in_colour(small))[0]["label_names"]:
+            page = self._detect(plain, small, number, int(turn))
+            sample = {box: self.first.read(page.image, page.quads[box], box) for box in _longest_lines(page)}
+            legibility = float(np.mean([glyph.score for run in sample.values() for glyph in run.glyphs] or [0.0]))
+            tried.append((legibility, page, sample))
             if legibility >= LEGIBLE or not page.quads:
-                return page
-            tried.append((legibility, page))
-        return max(tried, key=lambda attempt: attempt[0])[1]
+                break
+        _, page, sample = max(tried, key=lambda attempt: attempt[0])
+        return page, {box: sample.get(box) or self.first.read(page.image, page.quads[box], box) for box in page.quads}
 
-    def _detect(self, image: Image.Image, number: int, turn: int) -> Page:
-        upright = image.rotate(turn, expand=True)
-        quads = [np.asarray(quad, dtype=np.float64) for quad in self._detector.predict(_pixels(upright))[0]["dt_polys"]]
-        return Page(upright, turn, dict(zip(levelling.place(quads, number, upright.size, turn), quads, strict=True)))
-
-    def _legibility(self, page: Page) -> float:
-        largest = sorted(page.quads, key=lambda box: max(box.right - box.left, box.height))[-SAMPLE:]
-        if sum(box.height > box.right - box.left for box in largest) * 2 >= len(largest):
-            return 0.0
-        scores = [glyph.score for box in largest for glyph in self.first.read(page, box).glyphs]
-        return float(np.mean(scores or [0.0]))
+    def _detect(self, image: imaging.Grey, small: imaging.Grey, number: int, turn: int) -> Page:
+        upright, small = (np.ascontiguousarray(np.rot90(each, turn // 90)) for each in (image, small))
+        rows, columns = imaging.inked_part(small)
+        size = upright.shape[1], upright.shape[0]
+        corner, scale = np.array([columns.start, rows.start]), np.divide(size, small.shape[::-1])
+        polygons = self._detector.predict(_in_colour(small[rows, columns]))[0]["dt_polys"]
+        found = [(polygon + corner) * scale for polygon in polygons]
+        quads = found if _on_its_side(found) else list(imaging.unstacked(upright, found))
+        return Page(upright, turn, dict(zip(levelling.place(quads, number, size, turn), quads, strict=True)))
 
 
-class Recogniser:
-    def __init__(self, model: Any) -> None:
-        self._model = model
-        self._alphabet: Sequence[str] = model.paddlex_predictor.post_op.character
-        model.paddlex_predictor.post_op = self._decode
+def _on_its_side(quads: Iterable[imaging.Quad]) -> bool:
+    largest = sorted(map(imaging.size_of, quads), key=max)[-SAMPLE:]
+    return sum(height > width for width, height in largest) * 2 >= len(largest)
 
-    def read(self, page: Page, box: Box) -> Span:
-        characters = self._model.predict(_pixels(imaging.cut_out(page.image, page.quads[box])))[0]["rec_text"]
-        width = box.right - box.left
-        return Span(tuple(Glyph(char, score, box.left + along * width, box) for char, score, along in characters))
 
-    def _decode(
-        self, outputs: Sequence[NDArray[np.float32]], *, wh_ratio_list: list[float], max_wh_ratio: float, **_: object
-    ) -> tuple[list[list[tuple[str, float, float]]], list[float]]:
-        """Stands in for PaddleX's CTC decoder, which keeps only a line's mean score and so hides one bad character."""
-        steps = outputs[0][0]
-        unpadded = len(steps) * wh_ratio_list[0] / max_wh_ratio
-        best = steps.argmax(axis=1)
-        runs = np.split(np.arange(len(best)), np.flatnonzero(np.diff(best)) + 1)
-        characters = [
-            (self._alphabet[index], float(steps[run, index].max()), float(run.mean() + 0.5) / unpadded)
-            for run in runs
-            if (index := best[run[0]]) and not self._alphabet[index].isspace()
-        ]
-        return [characters], [0.0]
+def _longest_lines(page: Page) -> list[Box]:
+    return (
+        [] if _on_its_side(page.quads.values()) else sorted(page.quads, key=lambda box: box.left - box.right)[:SAMPLE]
+    )
 
 
 def _load(kind: Any, root: Path, name: str, **options: object) -> Any:
@@ -109,5 +98,5 @@ def _load(kind: Any, root: Path, name: str, **options: object) -> Any:
         raise weights.damaged(folder) from error
 
 
-def _pixels(image: Image.Image) -> NDArray[np.uint8]:
-    return np.array(image.convert("RGB"))
+def _in_colour(page: imaging.Grey) -> NDArray[np.uint8]:
+    return np.asarray(cv2.cvtColor(page, cv2.COLOR_GRAY2BGR))

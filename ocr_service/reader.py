@@ -1,35 +1,77 @@
 """Reads one contract: pages, text, fields, a second reading where it is needed, and proofs."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from pathlib import Path
 
-from ocr_service import pages, proofs
+from ocr_service import pages, proofs, text_layer
 from ocr_service.engine import Engine, Page
-from ocr_service.fields import find_fields
-from ocr_service.marks import find_marks
+from ocr_service.fields import Draft, find_fields
+from ocr_service.marks import Mark, find_marks
 from ocr_service.reading import Reading
-from ocr_service.text import Box, Span
+from ocr_service.text import Box, Glyph, Span
 
 _engine = lru_cache(maxsize=1)(Engine)
 
 
 def read_contract(weights: Path, name: str, content: bytes, number_formats: Sequence[str]) -> Reading:
-    scanned: list[Page] = []
-    runs: dict[Box, Span] = {}
-    marks = []
+    text = _Text()
+    marks: list[Mark] = []
     for number, image in enumerate(pages.decode(content), 1):
-        engine = _engine(weights)  # loaded after a page is decoded, so that a bad file is refused at once
-        page = engine.find_text(image, number)
-        text = {box: engine.first.read(page, box) for box in page.quads}
-        marks += find_marks(image.rotate(page.turn, expand=True), page.quads, text)
-        scanned.append(page)
-        runs |= text
-    first = second = find_fields(runs.values())
-    reread: set[Box] = set()
-    # Reading a box again can bring a further field to light, and that one needs its second reading too.
-    while wanted := proofs.worth_rereading(second) - reread:
-        runs |= {box: engine.second.read(scanned[box.page - 1], box) for box in wanted}
-        reread |= wanted
-        second = find_fields(runs.values())
-    return proofs.prove(first, second, name=name, pages=len(scanned), number_formats=number_formats, marks=marks)
+        # The engine loads after a page is decoded, so that a bad file is refused at once.
+        page, runs = _engine(weights).read_page(image, number)
+        marks += find_marks(image.rotate(page.turn, expand=True), page.quads, runs)
+        text.add(page, runs, text_layer.claims(text_layer.letters_on(content, number), page))
+    first, second = text.drafts(_engine(weights), name)
+    return proofs.prove(
+        first,
+        second,
+        name=name,
+        pages=len(text.pages),
+        number_formats=number_formats,
+        marks=marks,
+        blurred=proofs.blurred_pages(text.once.values()),
+    )
+
+
+class _Text:
+    """The readings of each box. Once a model has seen what the text layer claims, that stands for both."""
+
+    def __init__(self) -> None:
+        self.pages: list[Page] = []
+        self.once: dict[Box, Span] = {}
+        self._again: dict[Box, Span] = {}
+        self._claims: dict[Box, Span] = {}
+        self._confirmed: set[Box] = set()
+
+    def add(self, page: Page, runs: dict[Box, Span], claims: dict[Box, Span]) -> None:
+        self.pages.append(page)
+        self.once |= runs
+        self._claims |= claims
+        for box, run in runs.items():
+            self._confirm(box, run)
+
+    def drafts(self, engine: Engine, name: str) -> tuple[Draft, Draft]:
+        first = second = find_fields(self.once.values())
+        # Reading a box again can bring a further field to light, and that one needs its second reading too.
+        while wanted := self._read_once(proofs.worth_rereading(second, name)):
+            for box, glyphs in wanted.items():
+                page = self.pages[box.page - 1]
+                run = self._again.get(box, self.once[box])
+                self._again[box] = engine.second.read_again(page.image, page.quads[box], run, glyphs)
+                self._confirm(box, self._again[box])
+            second = find_fields((self.once | self._again).values())
+        return find_fields(self.once.values()) if self._confirmed else first, second
+
+    def _read_once(self, spans: Iterable[Span]) -> dict[Box, list[Glyph]]:
+        wanted = defaultdict(list)
+        for glyph in (glyph for span in spans for glyph in span.glyphs):
+            if glyph.box and glyph.box not in self._confirmed and glyph in self.once[glyph.box].glyphs:
+                wanted[glyph.box].append(glyph)
+        return wanted
+
+    def _confirm(self, box: Box, seen: Span) -> None:
+        if box in self._claims and text_layer.agrees(self._claims[box], seen):
+            self.once[box] = self._again[box] = self._claims[box]
+            self._confirmed.add(box)

@@ -4,7 +4,10 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
+
+SURE = 0.9  # a character that scores less is in doubt
+CERTAIN = 0.95
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,7 +23,7 @@ class Box:
     in_file: tuple[float, float, float, float]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, slots=True)
 class Glyph:
     char: str
     score: float
@@ -48,7 +51,7 @@ class Span:
     @cached_property
     def text(self) -> str:
         """For matching: half-width, and one character for each glyph."""
-        return "".join(_half_width(glyph.char) for glyph in self.glyphs)
+        return "".join([_half_width(glyph.char) for glyph in self.glyphs])
 
     @property
     def printed(self) -> str:
@@ -64,11 +67,12 @@ class Span:
     def boxes(self) -> list[Box]:
         return list(dict.fromkeys(glyph.box for glyph in self.glyphs if glyph.box))
 
-    @property
+    @cached_property
     def box(self) -> Box:
         return self.boxes[0]
 
 
+@cache
 def _half_width(char: str) -> str:
     folded = unicodedata.normalize("NFKC", char)
     return folded if len(folded) == 1 else char

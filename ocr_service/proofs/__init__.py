@@ -1,26 +1,41 @@
 """Decides which values are proved. A high score proves nothing: most wrong digits have one.
 
-Each proof takes two drafts of one contract: `first` from the fast model, and `second`, in which the boxes that
+Each proof takes two drafts of one contract: `first` from the fast model, and `second`, in which the values that
 `worth_rereading` names were read again by the larger one.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from ocr_service.fields import Draft
 from ocr_service.marks import Mark
-from ocr_service.proofs import goods, terms, touched
+from ocr_service.proofs import blur, goods, terms, touched
+from ocr_service.proofs.blur import blurred_pages as blurred_pages
 from ocr_service.reading import Doubt, Evidence, Item, Period, Reading
-from ocr_service.text import Box, Span
+from ocr_service.text import Span
 
 
-def worth_rereading(draft: Draft) -> set[Box]:
-    spans = [span for candidates in draft.found.values() for span in candidates]
-    spans += [cell for row in draft.table.rows for cell in goods.unproved_cells(row)]
-    return {box for span in spans for box in span.boxes}
+def worth_rereading(draft: Draft, name: str) -> list[Span]:
+    """The values that neither arithmetic nor the file's name has proved."""
+    named = terms.FileName.parse(name)
+    in_name = {"supplier_name": named.supplier, "planner_name": named.planner}
+    proved = {field for field, value in in_name.items() if all(span.text == value for span in draft.found[field])}
+    if draft.found["supplier_name"] and "supplier_name" in proved:
+        proved.add("party")
+    if goods.total_is_proved(draft):
+        proved |= {"total_amount", "capitals"}
+    spans = [span for field, candidates in draft.found.items() if field not in proved for span in candidates]
+    return spans + goods.unproved_cells(draft)
 
 
 def prove(
-    first: Draft, second: Draft, *, name: str, pages: int, number_formats: Sequence[str], marks: Sequence[Mark] = ()
+    first: Draft,
+    second: Draft,
+    *,
+    name: str,
+    pages: int,
+    number_formats: Sequence[str],
+    marks: Sequence[Mark] = (),
+    blurred: Collection[int] = (),
 ) -> Reading:
     named = terms.FileName.parse(name)
     start, end, validity = terms.validity(first, second)
@@ -35,6 +50,7 @@ def prove(
     }
     cells = {f"items[{index}].{column}": cell for index, row in enumerate(rows) for column, cell in row.items()}
     verdicts = touched.flag(single | {"contract_validity": validity, "items": table} | cells, marks)
+    verdicts = blur.flag(verdicts, blurred)
     return Reading.model_validate(
         {field: verdict.value for field, verdict in single.items()}
         | {

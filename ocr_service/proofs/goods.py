@@ -1,28 +1,42 @@
 """Proofs for the table of goods and the total."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from decimal import ROUND_HALF_UP, Decimal
 
+from opencc import OpenCC
+
 from ocr_service import values
 from ocr_service.fields import Draft
-from ocr_service.proofs.verdict import SURE, Verdict, disagreement, not_read
+from ocr_service.proofs import blur
+from ocr_service.proofs.verdict import Verdict, disagreement, not_read
 from ocr_service.table import FIGURES, WORDS, Row
-from ocr_service.text import Span
+from ocr_service.text import CERTAIN, SURE, Span
 
 FEN = Decimal("0.01")
-# From this quantity on, a slip in a price's fourth decimal changes the amount.
-PINS_THE_PRICE = 100
-# With more doubtful names, strengths and units than this share, and more than two, the scan itself is poor.
-POOR_SCAN = 0.1
+# If the readings differ in more than this share of its cells, and in more than two, the table is too poor to trust.
+POOR_TABLE = 0.06
+_SIMPLIFIED = OpenCC("t2s")
+_MILLILITRES = re.compile(r"(?<=\d)m[I|]")
 TITLES = {"name": "品名", "spec": "规格", "unit": "单位", "quantity": "数量", "unit_price": "单价", "amount": "金额"}
 
 
-def unproved_cells(row: Row) -> list[Span]:
-    if not _multiplies(row):
-        return list(row.values())
-    pinned = (_figure(row, "quantity") or 0) >= PINS_THE_PRICE
-    return [cell for name, cell in row.items() if name in WORDS or (name == "unit_price" and not pinned)]
+def unproved_cells(draft: Draft) -> list[Span]:
+    adds_up = total_is_proved(draft)
+
+    def proved(row: Row, name: str) -> bool:
+        if name in FIGURES:
+            return adds_up and _pinned(row, name)
+        # A name is always read again: the fast model takes the rare 胍 for 肌 with a score of 0.98.
+        return name != "name" and row[name].score >= CERTAIN
+
+    return [cell for row in draft.table.rows for name, cell in row.items() if not proved(row, name)]
+
+
+def total_is_proved(draft: Draft) -> bool:
+    stated = {value for field in ("total_amount", "capitals") for value, _ in _stated(field, draft)}
+    return stated == {_added(draft.table.rows)}
 
 
 def prove(first: Draft, second: Draft, pages: int) -> tuple[list[dict[str, Verdict]], Verdict, Verdict]:
@@ -30,21 +44,43 @@ def prove(first: Draft, second: Draft, pages: int) -> tuple[list[dict[str, Verdi
     pairs = [(_same_row(row, first), row) for row in second.table.rows]
     # The larger model is the better reader, unless only the first reading multiplies out.
     pairs = [(again, once) if _multiplies(once) and not _multiplies(again) else (once, again) for once, again in pairs]
-    amounts = [_figure(row, "amount") for _, row in pairs]
-    added = sum(filter(None, amounts), Decimal(0)) if amounts and None not in amounts else None
+    added = _added([row for _, row in pairs])
     total = _total(first, second, added)
     adds_up = total.value is not None and Decimal(total.value) == added
     rows = []
     for number, ((other, row), again) in enumerate(zip(pairs, second.table.rows, strict=True), 1):
         words = {name: _words(f"第 {number} 行的", name, other if row is again else row, again) for name in WORDS}
         rows.append(words | {name: _number(f"第 {number} 行的", name, other, row, adds_up) for name in FIGURES})
-    _distrust_a_poor_scan(rows)
+    if _often_differ(pairs):
+        rows = [
+            row | {name: replace(row[name], doubt=row[name].doubt or blur.REASON) for name in WORDS} for row in rows
+        ]
     span = Span.join(cell for _, row in pairs for cell in row.values())
-    return rows, Verdict(None, span, _table_doubt(second, pages, added, total)), total
+    return rows, Verdict(None, span, _table_doubt(second, pages, added, total), corroborated=adds_up), total
 
 
 def _figure(row: Row, name: str) -> Decimal | None:
     return values.number(row[name].text) if name in row else None
+
+
+def _added(rows: Sequence[Row]) -> Decimal | None:
+    amounts = [_figure(row, "amount") for row in rows]
+    return sum(filter(None, amounts), Decimal(0)) if amounts and None not in amounts else None
+
+
+def _stated(field: str, *drafts: Draft) -> list[tuple[Decimal, Span]]:
+    parse = values.capitals if field == "capitals" else values.number
+    spans = (span for draft in drafts for span in draft.found[field])
+    return [(value, span) for span in spans if (value := parse(span.text)) is not None]
+
+
+def _pinned(row: Row, name: str) -> bool:
+    """Whether the row would no longer multiply out if this cell were misread."""
+    if name != "unit_price":
+        return name in FIGURES and _multiplies(row)
+    # The smallest slip is in the last decimal, or the loss of one more.
+    decimals = min(len(row[name].text.rpartition(".")[2]) + 1, 4) if name in row else 0
+    return _multiplies(row) and (_figure(row, "quantity") or 0) * Decimal(10) ** -decimals >= FEN
 
 
 def _multiplies(row: Row) -> bool:
@@ -64,20 +100,29 @@ def _words(where: str, name: str, once: Row, again: Row) -> Verdict:
     title, one, other = where + TITLES[name], once.get(name, Span()), again.get(name, Span())
     if not other:
         return not_read(title)
-    agree = re.sub("[×xX]", "*", one.text) == re.sub("[×xX]", "*", other.text)
-    proved = agree or one.score < SURE <= other.score
-    return Verdict(other.printed, other, None if proved else disagreement(title, one, other))
+    # The larger model knows rare characters better, but two readings of a figure are rivals.
+    rivals = _figures_of(one) != _figures_of(other)
+    proved = _plain(one) == _plain(other) or (other.score >= SURE and not rivals)
+    return Verdict(_spelt(other.printed), other, None if proved else disagreement(title, one, other))
 
 
-def _distrust_a_poor_scan(rows: list[dict[str, Verdict]]) -> None:
-    """On a blurred page both models make the same mistakes, so their agreement proves nothing."""
-    doubts = [row[name].doubt for row in rows for name in WORDS if row[name].value]
-    if sum(doubt is not None for doubt in doubts) <= max(2, POOR_SCAN * len(doubts)):
-        return
-    for number, row in enumerate(rows, 1):
-        for name in WORDS:
-            blurred = f"扫描件不够清晰，请对照原件核对第 {number} 行的{TITLES[name]}，或重新扫描。"
-            row[name] = replace(row[name], doubt=row[name].doubt or blurred)
+def _spelt(text: str) -> str:
+    """The models stray into traditional forms (內 for 内), and cannot tell l from I."""
+    simplified = (char if char.encode("gb2312", "ignore") else _SIMPLIFIED.convert(char) for char in text)
+    return _MILLILITRES.sub("ml", "".join(simplified))
+
+
+def _plain(words: Span) -> str:
+    return re.sub("[×xX]", "*", _spelt(words.text))
+
+
+def _figures_of(words: Span) -> str:
+    return re.sub("[一-鿿]", "", _plain(words))
+
+
+def _often_differ(pairs: Sequence[tuple[Row, Row]]) -> bool:
+    differ = [_plain(once.get(name, Span())) != _plain(again[name]) for once, again in pairs for name in again]
+    return sum(differ) > max(2, POOR_TABLE * len(differ))
 
 
 def _number(where: str, name: str, other: Row, row: Row, adds_up: bool) -> Verdict:
@@ -94,16 +139,11 @@ def _number(where: str, name: str, other: Row, row: Row, adds_up: bool) -> Verdi
         doubt = f"{where}数量 {quantity} × 单价 {price} 不等于金额 {amount}，请对照原件核对{TITLES[name]}。"
     else:
         doubt = None if agree else disagreement(title, other.get(name, Span()), span)
-    return Verdict(f"{value:f}", span, doubt, corroborated=_multiplies(row) or (name == "amount" and adds_up))
+    return Verdict(f"{value:f}", span, doubt, corroborated=adds_up and (name == "amount" or _pinned(row, name)))
 
 
 def _total(first: Draft, second: Draft, added: Decimal | None) -> Verdict:
-    def stated(field: str) -> list[tuple[Decimal, Span]]:
-        parse = values.capitals if field == "capitals" else values.number
-        spans = second.found[field] + first.found[field]
-        return [(value, span) for span in spans if (value := parse(span.text)) is not None]
-
-    figures, capitals = stated("total_amount"), stated("capitals")
+    figures, capitals = _stated("total_amount", second, first), _stated("capitals", second, first)
     if not figures and not capitals:
         return not_read("合计金额")
     in_words = [value for value, _ in capitals]

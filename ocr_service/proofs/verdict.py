@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from ocr_service.text import SURE as SURE
 from ocr_service.text import Span
-
-SURE = 0.9
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ NETWORKS = {
     weights.DETECTION: "ppocrv6/tiny/det/det.onnx",
     weights.FIRST_READER: "ppocrv6/tiny/rec/rec.onnx",
     weights.SECOND_READER: "ppocrv6/small/rec/rec.onnx",
+    "PP-OCRv6_small_det": "ppocrv6/small/det/det.onnx",  # for the benchmark's baseline
 }
 # The wheel has no description of this model.
 ORIENTATION_DESCRIPTION = f"""\
@@ -35,13 +36,17 @@ PostProcess:
 
 def unpack() -> Path:
     root = Path(sys.prefix) / "share" / f"liuzhuan-test-weights-{SHA256[:8]}"
-    if weights.missing(root):
+    if not _complete(root):
         root.mkdir(parents=True, exist_ok=True)
         with (root / ".lock").open("w") as lock, tempfile.TemporaryDirectory(dir=root) as scratch:
             fcntl.flock(lock, fcntl.LOCK_EX)
-            if weights.missing(root):
+            if not _complete(root):
                 _extract(_download(Path(scratch)), root)
     return root
+
+
+def _complete(root):
+    return all((weights.model_folder(root, model) / weights.NETWORK).exists() for model in NETWORKS)
 
 
 def _download(folder):

@@ -1,0 +1,1 @@
+"""Reading contracts, against stock PaddleOCR."""
