@@ -15,6 +15,7 @@ from ocr_service.fields.validity import find_validity
 from ocr_service.layout import Line, flow_of, lines_of, pages_of, with_whole_cells, without
 from ocr_service.table import Table, find_table
 from ocr_service.text import Box, Span
+from ocr_service.vocabulary import says
 
 
 @dataclass
@@ -46,6 +47,7 @@ def find_fields(runs: Iterable[Span]) -> Draft:
         found[name] = [party.name for party in parties]
         draft.unfinished.update(party.name.box for party in parties if party.cut_short)
     found["settlement_text"], found["payment_term_text"] = payment.how, payment.when
+    draft.unfinished.update(term.boxes[-1] for term in payment.when if says("broken_off", term.text))
     found["total_amount"], found["capitals"] = find_totals(table, flow)
     found["contract_no"] = _stated(entries, "contract_no", r".*\d.*")
     found["planner_name"] = _stated(entries, "planner_name", r"[^\d(]{2,}")

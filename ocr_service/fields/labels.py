@@ -96,7 +96,7 @@ def _underneath(line: Line, following: Line) -> Iterator[Entry]:
         wraps = following.runs[-1].box.right - following.runs[0].box.left > 25 * following.height
         if labels[0] and labels[0].lastgroup in _CLAUSES and is_text and not wraps:
             yield Entry(str(labels[0].lastgroup), cells[0], _clause(following.span))
-    elif 2 * sum(map(bool, labels)) > len(cells) + 1 or all(labels):
+    elif cells and (2 * sum(map(bool, labels)) > len(cells) + 1 or all(labels)):
         if any(":" in cell.text or BARE_LABEL.fullmatch(cell.text) for cell in following.cells):
             return
         below: list[list[Span]] = [[] for _ in cells]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ocr_service import vocabulary
 from ocr_service.fields.labels import Entry
-from ocr_service.layout import Line, middle
+from ocr_service.layout import Line, middle, without
 from ocr_service.text import Span
 from ocr_service.vocabulary import BARE_LABEL, phrase, says
 
@@ -52,13 +52,14 @@ def _labelled(entries: Sequence[Entry], lines: Sequence[Line]) -> Iterator[Party
     for entry in entries:
         if entry.name not in ("party", "party_name"):
             continue
-        before, *_ = re.split(_DEFINED, entry.value.text)
+        value = without(r"^\(\w{1,4}\)", entry.value)  # (盖章)
+        before, *_ = re.split(_DEFINED, value.text)
         if name := re.match(_NAME, before):
-            defined = re.match(_DEFINED, entry.value.text[name.end() :])
+            defined = re.match(_DEFINED, value.text[name.end() :])
             called = entry.label.text if entry.name == "party" else _heading_of(entry.label, lines)
-            signed = entry.name == "party_name" or says("signature", entry.label.text)
+            signed = entry.name == "party_name" or says("signature", entry.label.text + entry.value.text[: -len(value)])
             cut_short = before[name.end() : name.end() + 1].isalpha()
-            yield Party(entry.value.group(name), called + (defined[0] if defined else ""), signed, cut_short)
+            yield Party(value.group(name), called + (defined[0] if defined else ""), signed, cut_short)
 
 
 def _defined(flow: Span) -> Iterator[Party]:
@@ -78,7 +79,8 @@ def _heading_of(label: Span, lines: Sequence[Line]) -> str:
     if to_the_left and is_role(to_the_left[-1]):
         return to_the_left[-1].text
     near = (run for line in lines[max(at - 2, 0) : at + 9] for run in line.runs if run.box.page == label.box.page)
-    downwards = Span.join(run for run in near if len(run) <= 3 and 0 < x - middle(run) < 3 * label.box.height)
+    beside = (run for run in near if 0 < x - middle(run) < 3 * label.box.height)
+    downwards = Span.join(run for run in beside if re.fullmatch("[一-鿿]{1,3}", run.text))
     if downwards and is_role(downwards):
         return downwards.text
     for line in reversed(lines[max(at - 3, 0) : at]):

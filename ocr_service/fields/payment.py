@@ -64,7 +64,8 @@ def _chosen(value: Span, payment: Payment) -> Span:
         filled_in = re.sub(r"(?<![天日月])\t(?=\d)|(?<=\d)\t", "", value.text)
         parts = [part for part in filled_in.split("\t") if says("payment_time", part)]
         side_by_side = re.search(rf"(?:电汇|现金|支票|汇票|转账)\t?(?!支票){_METHOD}", value.text) or len(parts) > 1
-        if side_by_side or says("by_number", value.text):
+        listed = len(re.findall(rf"(?:[A-Da-d1-4][.、)]|[①-④])\t?{_METHOD}", value.text)) > 1
+        if side_by_side or listed or says("by_number", value.text):
             payment.unchosen.append(value)
         return without(r"\t", value)
     starts, ends = [0] + [box.end() for box in boxes], [box.start() for box in boxes] + [len(value)]

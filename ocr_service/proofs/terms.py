@@ -12,6 +12,7 @@ from ocr_service import values
 from ocr_service.fields import Draft
 from ocr_service.proofs.verdict import SURE, Verdict, disagreement, not_read
 from ocr_service.text import Span
+from ocr_service.vocabulary import phrase, says
 
 _LOOK_ALIKE = {char: group for group in ("O0o", "I1l") for char in group}
 _MOST_LOOK_ALIKES = 16
@@ -132,6 +133,10 @@ def _unconfirmed(
     first: Draft, second: Draft, field: str, title: str, meaning: Callable[[str], object] = str
 ) -> str | None:
     one, other = first.first(field), second.first(field)
+    # The fast model often drops a ☑. It agrees if it read the ticked option, and no empty box before it.
+    boxed = other and one in first.unchosen and says("unticked", one.text)
+    if boxed and re.search(rf"(?<!{phrase('unticked')}){re.escape(other.text)}", one.text):
+        return None
     return None if meaning(one.text) == meaning(other.text) else disagreement(title, one, other)
 
 

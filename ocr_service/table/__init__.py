@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from ocr_service import values
-from ocr_service.layout import CLAUSE_NUMBER, CLAUSE_START, Line, pages_of
+from ocr_service.layout import CLAUSE_NUMBER, CLAUSE_START, Line, middle, pages_of
 from ocr_service.table.cells import MYRIADS, Row, named_by_content, row_of
 from ocr_service.table.columns import Piece, pieces_of
 from ocr_service.table.headings import FIGURES, WORDS, Column, heading_at
@@ -139,8 +139,12 @@ def _in_myriads(column: Column) -> Column:
 
 
 def _under_amounts(total: Line, sheet: _Sheet, columns: Sequence[Column]) -> Iterator[Span]:
-    for run in total.runs:
-        x = (run.box.left + run.box.right) / 2
+    runs = list(total.runs)
+    if sheet.body and (merged := [run for run in runs if re.fullmatch(r"([\d,]+\.\d\d){2,}", run.text)]):
+        pieces = pieces_of(sheet.columns, [*sheet.body, Line(merged)], 0.0)
+        runs += [piece.span for piece in pieces if any(piece.span.box is run.box for run in merged)]
+    for run in runs:
+        x = middle(run)
         at = min(range(len(columns)), key=lambda index: abs(sheet.columns[index].x - x))
         if columns[at].name == "amount" and values.number(run.text) is not None:
             yield row_of(columns, {at: run})["amount"] if run.text[-1].isdigit() else run

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from ocr_service import values
-from ocr_service.table.headings import Column
+from ocr_service.table.headings import FIGURES, Column
 from ocr_service.text import Glyph, Span
 from ocr_service.vocabulary import phrase
 
@@ -30,24 +30,24 @@ def row_of(columns: Sequence[Column], cells: Mapping[int, Span]) -> Row:
         row.setdefault("unit", headings["quantity"].group(unit, 1))
     if (cell := row.get("unit_price")) and (each := re.fullmatch(r"(.+)/(\D{1,2})", cell.text)):
         row["unit_price"] = cell.group(each, 1) if row.get("unit", Span()).text == each[2] else cell
-    for name in ("quantity", "unit_price", "amount"):
+    for name in FIGURES:
         if name in row and "万" in headings[name].text:
             row[name] = Span.join([row[name], MYRIADS])
-    return {name: cell for name, cell in row.items() if cell}
+    return {name: cell for name, cell in row.items() if cell and not re.fullmatch(phrase("ditto"), cell.text)}
 
 
 def named_by_content(columns: Sequence[Column], rows: Sequence[Mapping[int, Span]]) -> list[Column]:
-    """Where a heading was not understood, units are known by sight, and a quantity or price by multiplying out."""
+    """Where a heading was not understood, units are known by sight, and figures by multiplying out."""
     named, at = list(columns), {column.name: index for index, column in enumerate(columns)}
 
     def fits(name: str, index: int, row: Mapping[int, Span]) -> bool:
         if name == "unit":
             return re.fullmatch(phrase("unit"), row.get(index, Span()).text) is not None
-        indices = index, at.get("unit_price" if name == "quantity" else "quantity", -1), at.get("amount", -1)
+        indices = (index if figure == name else at.get(figure, -1) for figure in FIGURES)
         one, other, amount = (values.number(row.get(each, Span()).text) for each in indices)
         return bool(one and other and amount and abs(one * other - amount) * 100 < 1)
 
-    for name in {"unit", "quantity", "unit_price"} - set(at):
+    for name in {"unit", *FIGURES} - set(at):
         others = (index for index, column in enumerate(columns) if column.name == "other")
         fitting = [index for index in others if 2 * sum(fits(name, index, row) for row in rows) > len(rows)]
         if len(fitting) == 1:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from ocr_service import values
 from ocr_service.layout import GAP, Line, middle, overlap
@@ -92,8 +92,12 @@ def _columns(stacks: Sequence[Span], height: float) -> list[Column]:
         columns = [replace(each, name="other") if each.name == name and each is not meant else each for each in columns]
     known = {id(glyph) for each in columns for glyph in each.heading.glyphs}
     for stack in stacks:
-        if not any(id(glyph) in known for glyph in stack.glyphs):
-            columns.append(column("other", stack))
+        # One box may hold several headings. Words that touch a known one are part of it: 最小单位.
+        xs = [glyph.x for glyph in stack.glyphs if id(glyph) in known]
+        for is_known, glyphs in groupby(stack.glyphs, key=lambda glyph: id(glyph) in known):
+            words = Span(tuple(glyphs))
+            if not is_known and all(abs(glyph.x - x) > 1.15 * height for glyph in words.glyphs for x in xs):
+                columns.append(column("other", words))
     return sorted(columns, key=lambda each: each.x)
 
 

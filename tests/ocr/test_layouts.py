@@ -1,5 +1,7 @@
 """Real OCR on contracts in many layouts."""
 
+from unicodedata import normalize
+
 import pytest
 
 from ocr_service.reader import read_contract
@@ -9,7 +11,7 @@ from tests.support import layouts
 def flattened(contract):
     cells = {f"items[{at}].{name}": cell for at, row in enumerate(contract["items"]) for name, cell in row.items()}
     fields = contract | cells | {"items": len(contract["items"])}
-    return {field: value.removesuffix(".00") if isinstance(value, str) else value for field, value in fields.items()}
+    return {field: normalize("NFKC", str(value)).removesuffix(".00") for field, value in fields.items()}
 
 
 @pytest.mark.slow

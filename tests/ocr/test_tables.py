@@ -16,6 +16,7 @@ FIGURES = "|50mg*18袋|盒|30|4.125|123.75"
     [
         (HEADINGS, "产品|规格|计量|采购|含税单|金额\n^名称|型号|单位|数量|价（元）|（元）"),
         (HEADINGS, "品名|规格|位|数|单价|金额"),
+        (HEADINGS, "品名|规格|单位|数量|单价|含税金"),
         (SECOND, f"利巴韦林\n^颗粒{FIGURES}"),
         (SECOND, f"利巴\n^韦林{FIGURES}\n^颗粒"),
         (SECOND, f"利巴韦林{FIGURES}\f颗粒"),

@@ -1,8 +1,10 @@
 """The ways in which contracts word their parties, number, payment and validity."""
 
+import random
+
 import pytest
 
-from tests.support.typed_contracts import changed, doubts, read, stated
+from tests.support.typed_contracts import CONTRACT, changed, doubts, read, stated
 
 UNNAMED = "scan0001.pdf"
 PARTIES = "供方：远山药业有限公司|||合同编号：PO-2610\n需方：临江医药有限公司|||计划员：何静"
@@ -23,6 +25,7 @@ VALIDITY = "合同有效期：2026年3月1日至2027年2月28日"
         "|供方||需方\n单位名称：远山药业有限公司||单位名称：临江医药有限公司",
         "供方|单位名称：远山药业有限公司\n需方|单位名称：临江医药有限公司",
         "供应商||采购单位\n远山药业有限公司||临江医药有限公司",
+        "乙方（供方）：（盖章）远山药业有限公司",
         "供|方：____远山药业有限公司____",
         "供方：远山药业有限公司\n供方（盖章）：远出药业有限公司",
     ],
@@ -94,6 +97,12 @@ def test_payment_in_sentences_is_kept_as_printed(clause, how, when):
         ("电汇", "现金电汇支票", "settlement_text", "选项"),
         ("电汇", "☑现金☑电汇□支票", "settlement_text", "选项"),
         ("电汇", "按以下第2种方式", "settlement_text", "选项"),
+        ("电汇", "A.现金B.电汇", "settlement_text", "选项"),
+        ("结算方式：电汇", "运费支付方式：现金", "settlement_text", "没有识别出"),
+        ("票到30天", "货到后____日内付款", "payment_term_text", "少读"),
+        ("票到30天", "验收合格后\n30天内", "payment_term_text", "少读"),
+        ("账期：票到30天", "\n1、合同签订后预付30%；\n2、验收后60日内付清余款。", "payment_term_text", "两处不同"),
+        ("利巴韦林颗粒", "同上", "items[1].name", "没有识别出"),
         ("电汇", "详见附件", "settlement_text", "没有识别出"),
         ("票到30天", "款到发货|票到30天", "payment_term_text", "选项"),
         ("票到30天", "票到30天付九成。余款于12个月后支付。", "payment_term_text", "两处不同"),
@@ -114,3 +123,38 @@ def test_dates_worked_out_from_a_duration_are_offered_for_a_person_to_confirm(cl
     reading = read(changed(VALIDITY, clause))
     assert reading.contract_validity == read().contract_validity
     assert "推算" in doubts(reading)["contract_validity"]
+
+
+@pytest.mark.parametrize(("once", "flagged"), [("□现金电汇□支票", []), ("□现金□电汇支票", ["settlement_text"])])
+def test_a_tick_that_only_the_second_reading_saw_passes_if_the_first_saw_no_empty_box_there(once, flagged):
+    reading = read(changed("电汇", once), again=changed("电汇", "□现金☑电汇□支票"))
+    assert (reading.settlement_text, list(doubts(reading))) == ("电汇", flagged)
+
+
+def test_a_garbled_contract_is_still_read_and_keeps_no_unflagged_wrong_total():
+    rng = random.Random(1)
+    scraps = [
+        "|",
+        "\n",
+        "\n^",
+        "\f",
+        "：",
+        "一、",
+        "□",
+        "☑",
+        "（",
+        "万",
+        "供方",
+        "单位名称：",
+        "合计",
+        "第1页",
+        "_",
+        "",
+    ]
+    for _ in range(150):
+        text = CONTRACT
+        for _ in range(rng.randint(1, 12)):
+            at = rng.randrange(len(text) + 1)
+            text = text[:at] + rng.choice(scraps) + text[at + rng.choice([0, 1, 8]) :]
+        reading = read(text)
+        assert reading.total_amount == "823.75" or {"total_amount", "items"} & set(doubts(reading)), text
