@@ -17,6 +17,9 @@ from ocr_service.table import Table, find_table
 from ocr_service.text import Box, Span
 from ocr_service.vocabulary import says
 
+# The line under a blank is read as underscores, or as a point.
+_UNDERLINE = r"^_+|_{2,}|_$|(?<=[:一-鿿])(?<![一二三四五六七八九十])[._]+(?=\d|$)"
+
 
 @dataclass
 class Draft:
@@ -33,7 +36,7 @@ class Draft:
 
 
 def find_fields(runs: Iterable[Span]) -> Draft:
-    paging = read_paging(lines_of(without("^_+|_{2,}|_$", run) for run in runs))
+    paging = read_paging(lines_of(without(_UNDERLINE, run) for run in runs))
     table = find_table(paging.lines)
     lines = _outside(table, paging.lines)
     flow = flow_of(lines)
