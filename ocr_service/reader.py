@@ -55,7 +55,7 @@ class _Text:
     def drafts(self, engine: Engine, name: str) -> tuple[Draft, Draft]:
         first = second = find_fields(self.once.values())
         # Reading a box again can bring a further field to light, and that one needs its second reading too.
-        while wanted := self._read_once(proofs.worth_rereading(second, name)):
+        while wanted := self._still_unread(proofs.worth_rereading(second, name)):
             for box, glyphs in wanted.items():
                 page = self.pages[box.page - 1]
                 run = self._again.get(box, self.once[box])
@@ -64,7 +64,7 @@ class _Text:
             second = find_fields((self.once | self._again).values())
         return find_fields(self.once.values()) if self._confirmed else first, second
 
-    def _read_once(self, spans: Iterable[Span]) -> dict[Box, list[Glyph]]:
+    def _still_unread(self, spans: Iterable[Span]) -> dict[Box, list[Glyph]]:
         wanted = defaultdict(list)
         for glyph in (glyph for span in spans for glyph in span.glyphs):
             if glyph.box and glyph.box not in self._confirmed and glyph in self.once[glyph.box].glyphs:

@@ -81,7 +81,7 @@ class Recogniser:
         indexes, scores, middles = best[starts][kept], scores[kept], middles[kept]
         # A character that was nearly read, such as the point of 1.0g, casts its doubt on the nearest one that was.
         for step in np.flatnonzero((best == 0) & (sureness < SURE)) if len(indexes) else ():
-            nearly, nearest = steps[step, 1:].argmax() + 1, np.argsort(abs(middles - step - 0.5))[:2]
+            nearly, nearest = int(steps[step, 1:].argmax()) + 1, np.argsort(abs(middles - step - 0.5))[:2]
             if nearly not in indexes[nearest] and not self._alphabet[nearly].isspace():
                 scores[nearest[0]] = min(scores[nearest[0]], 1 - steps[step, nearly])
         chars = [self._alphabet[index] for index in indexes.tolist()]

@@ -61,14 +61,14 @@ def our_wall_seconds(root: Path, files: Sequence[Path], cores: int) -> float:
         def read(file: Path) -> Reading:
             return readers.read(root, file.name, file.read_bytes(), NUMBER_FORMATS)
 
-        list(callers.map(read, files[:1] * cores))
+        list(callers.map(read, [files[0]] * cores))
         return _wall_seconds(lambda: list(callers.map(read, files)))
 
 
 def stock_wall_seconds(root: Path, files: Sequence[Path], cores: int) -> float:
     """A process for each core, like ours."""
     with ProcessPoolExecutor(cores, get_context("spawn")) as pool:
-        list(pool.map(partial(stock, root), files[:1] * cores))
+        list(pool.map(partial(stock, root), [files[0]] * cores))
         return _wall_seconds(lambda: list(pool.map(partial(stock, root), files)))
 
 

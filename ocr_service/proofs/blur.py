@@ -13,7 +13,7 @@ REASON = "扫描件不够清晰，这一项无法自动核实，请对照原件�
 
 
 def blurred_pages(runs: Iterable[Span]) -> set[int]:
-    doubtful = defaultdict(list)
+    doubtful: dict[int, list[bool]] = defaultdict(list)
     for run in filter(None, runs):
         doubtful[run.box.page] += [glyph.score < SURE for glyph in run.glyphs if glyph.char.isalnum()]
     return {page for page, glyphs in doubtful.items() if sum(glyphs) > DOUBTFUL_SHARE * len(glyphs)}
