@@ -72,7 +72,7 @@ def with_whole_cells(runs: Sequence[Span]) -> list[Line]:
     while loose:
         run = loose.pop(0)
         below = next((other for other in loose[:12] if _stacked(run.box, other.box)), None)
-        if below and ":" not in below.text and any(_straddled(other.box, run.box, below.box) for other in runs):
+        if below and _could_wrap(run, below) and any(_straddled(other.box, run.box, below.box) for other in runs):
             loose.remove(below)
             run = Span.join([run, below])
         whole.append(run)
@@ -115,6 +115,11 @@ def _belongs(run: Span, line: Sequence[Span]) -> bool:
 
 def _stacked(upper: Box, lower: Box) -> bool:
     return 0.6 * upper.height < lower.y - upper.y < 1.4 * upper.height and overlap(upper, lower) > upper.height / 2
+
+
+def _could_wrap(upper: Span, lower: Span) -> bool:
+    speck = len(upper) == 1 and upper.text.isascii()  # a rule's corner is often read as a digit
+    return not speck and ":" not in lower.text
 
 
 def _straddled(box: Box, upper: Box, lower: Box) -> bool:
