@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from difflib import SequenceMatcher
 from functools import lru_cache
 from pathlib import Path
 
@@ -62,7 +63,17 @@ class _Text:
                 self._again[box] = engine.second.read_again(page.image, page.quads[box], run, glyphs)
                 self._confirm(box, self._again[box])
             second = find_fields((self.once | self._again).values())
-        return find_fields(self.once.values()) if self._confirmed else first, second
+        closer = {box: close for box in self._again if (close := self._look_closer(engine, box))}
+        return find_fields((self.once | closer).values()) if closer or self._confirmed else first, second
+
+    def _look_closer(self, engine: Engine, box: Box) -> Span | None:
+        """Where the models differ, the fast one gets a better look. That counts if it brings them nearer."""
+        once, again, page = self.once[box], self._again[box], self.pages[box.page - 1]
+        if once.text == again.text:
+            return None
+        close = engine.first.read_closely(page.image, page.quads[box], box)
+        before, after = (SequenceMatcher(None, run.text, again.text).ratio() for run in (once, close))
+        return close if after > before else None
 
     def _still_unread(self, spans: Iterable[Span]) -> dict[Box, list[Glyph]]:
         wanted = defaultdict(list)

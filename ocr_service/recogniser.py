@@ -18,6 +18,8 @@ MARGIN = 16
 NARROWEST_STRIP = 80
 # Time goes by a strip's width. Clear Chinese characters read as well squeezed; digits run together.
 SQUEEZE = 0.8
+STRETCH = 1.3
+PROSE = 16  # a box this many times as long as it is high holds a clause
 CONTEXT = 2  # characters read on either side of the wanted ones
 
 _CHINESE = re.compile("[一-鿿]+")
@@ -29,7 +31,11 @@ class Recogniser:
         self._alphabet: Sequence[str] = model.paddlex_predictor.post_op.character
 
     def read(self, page: imaging.Grey, quad: imaging.Quad, box: Box) -> Span:
-        return self._read(page, quad, box, box.left, box.right, 1)
+        prose = box.right - box.left > PROSE * box.height
+        return self._read(page, quad, box, box.left, box.right, SQUEEZE if prose else 1)
+
+    def read_closely(self, page: imaging.Grey, quad: imaging.Quad, box: Box) -> Span:
+        return self._read(page, quad, box, box.left, box.right, STRETCH)
 
     def read_again(self, page: imaging.Grey, quad: imaging.Quad, run: Span, wanted: Collection[Glyph]) -> Span:
         """The run with at least the wanted glyphs read anew. Of a clause, that is often a small part."""
@@ -74,9 +80,9 @@ class Recogniser:
         """CTC: each character with its score and its middle step."""
         best = steps.argmax(axis=1)
         sureness = steps[np.arange(len(best)), best]
-        starts = np.flatnonzero(np.diff(best, prepend=-1))
+        edges = np.flatnonzero(np.concatenate(([True], best[1:] != best[:-1], [True])))
+        starts, middles = edges[:-1], (edges[:-1] + edges[1:]) / 2
         scores = np.maximum.reduceat(sureness, starts)
-        middles = (starts + np.append(starts[1:], len(best))) / 2
         kept = np.array([bool(index) and not self._alphabet[index].isspace() for index in best[starts].tolist()])
         indexes, scores, middles = best[starts][kept], scores[kept], middles[kept]
         # A character that was nearly read, such as the point of 1.0g, casts its doubt on the nearest one that was.

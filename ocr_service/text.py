@@ -55,9 +55,9 @@ class Span:
 
     @property
     def printed(self) -> str:
-        """For people. The models cannot tell the widths of a comma apart, so the text beside it decides."""
+        """For people. The models cannot tell a comma's or semicolon's width, so the text beside it decides."""
         text = "".join(glyph.char for glyph in self.glyphs if glyph.box)
-        return re.sub(r"(?<=[一-鿿]),|,(?=[一-鿿])", "，", text)
+        return re.sub(r"(?<=[一-鿿])[,;]|[,;](?=[一-鿿])", lambda mark: {",": "，", ";": "；"}[mark[0]], text)
 
     @property
     def score(self) -> float:

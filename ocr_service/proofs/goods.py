@@ -15,6 +15,7 @@ from ocr_service.table import FIGURES, WORDS, Row
 from ocr_service.text import CERTAIN, SURE, Span
 
 FEN = Decimal("0.01")
+VAT_RATES = (1, 3, 6, 9, 13)
 # If the readings differ in more than this share of its cells, and in more than two, the table is too poor to trust.
 POOR_TABLE = 0.06
 _SIMPLIFIED = OpenCC("t2s")
@@ -51,6 +52,10 @@ def prove(first: Draft, second: Draft, pages: int) -> tuple[list[dict[str, Verdi
     for number, ((other, row), again) in enumerate(zip(pairs, second.table.rows, strict=True), 1):
         words = {name: _words(f"第 {number} 行的", name, other if row is again else row, again) for name in WORDS}
         rows.append(words | {name: _number(f"第 {number} 行的", name, other, row, adds_up) for name in FIGURES})
+        for name in TITLES.keys() - second.table.columns - row.keys():
+            rows[-1][name] = Verdict(
+                doubt=f"货品明细中没有找到“{TITLES[name]}”一列，请补填第 {number} 行的{TITLES[name]}。"
+            )
     if _often_differ(pairs):
         rows = [
             row | {name: replace(row[name], doubt=row[name].doubt or blur.REASON) for name in WORDS} for row in rows
@@ -137,6 +142,8 @@ def _number(where: str, name: str, other: Row, row: Row, adds_up: bool) -> Verdi
         doubt = disagreement(title, other[name], span) if _multiplies(other) and not agree else None
     elif None not in (quantity, price, amount) and (amount or (quantity and price)):
         doubt = f"{where}数量 {quantity} × 单价 {price} 不等于金额 {amount}，请对照原件核对{TITLES[name]}。"
+        if quantity and price and amount and round(amount / quantity / price * 100 - 100, 1) in VAT_RATES:
+            doubt += "单价可能不含税，而金额含税。"
     else:
         doubt = None if agree else disagreement(title, other.get(name, Span()), span)
     return Verdict(f"{value:f}", span, doubt, corroborated=adds_up and (name == "amount" or _pinned(row, name)))
@@ -161,8 +168,10 @@ def _table_doubt(draft: Draft, pages: int, added: Decimal | None, total: Verdict
     if not draft.table.rows:
         return not_read("货品明细").doubt
     printed = max((int(span.text) for span in draft.found["page_count"]), default=0)
+    if draft.missing_pages:
+        return f"按页码看，文件里缺少第 {'、'.join(map(str, draft.missing_pages))} 页，请检查是否漏扫。"
     if printed > pages:
-        return f"合同上写着共 {printed} 页，文件只有 {pages} 页，请检查是否漏扫。"
+        return f"按页码看，合同至少有 {printed} 页，文件只有 {pages} 页，请检查是否漏扫。"
     if added is None or total.value is None:
         return "无法用合计金额核实货品明细是否完整，请对照原件检查有没有漏行。"
     if added != Decimal(total.value):

@@ -86,7 +86,8 @@ class Answer(BaseHTTPRequestHandler):
 def site(test_weights, monkeypatch):
     monkeypatch.setattr(download, "PAUSE_SECONDS", 0)
     monkeypatch.setattr(hub, "ANSWER_SECONDS", 60)
-    with Hub(held(test_weights)) as server:
+    needed = {name: content for name, content in held(test_weights).items() if name.startswith(weights.MODELS)}
+    with Hub(needed) as server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
         server.shutdown()

@@ -77,3 +77,18 @@ def test_numbered_pages_are_read_in_their_order_and_a_missing_one_is_noticed(foo
 def test_a_page_scanned_twice_neither_doubles_the_order_nor_hides_a_missing_one():
     assert "items" in doubts(read(paged("{}/4", [1, 1, 2, 3, 4])))
     assert find_fields(typed(paged("{}/4", [1, 2, 4, 4]))).missing_pages == [3]
+
+
+def test_a_page_scanned_twice_does_not_hide_a_missing_one():
+    reading = read(f"{OPENING}{TABLE}第1页共3页\f{CLOSING}第3页共3页\f第3页共3页")
+    assert "缺少第 2 页" in doubts(reading)["items"]
+
+
+def test_a_table_with_no_prices_says_so_for_each_row():
+    found = doubts(read(changed("|单价|", "|").replace("|3.50|", "|").replace("|4.125|", "|")))
+    assert set(found) == {"items[0].unit_price", "items[1].unit_price"}
+    assert all("没有找到“单价”一列" in reason for reason in found.values())
+
+
+def test_a_price_without_tax_beside_an_amount_with_it_is_named_as_the_likely_cause():
+    assert "不含税" in doubts(read(changed("|3.50|", "|3.0973|")))["items[0].unit_price"]
