@@ -1,20 +1,8 @@
-import re
-
-from pydantic.alias_generators import to_camel
 from temporalio import activity
 
-from activities import files
 from activities.services import Activities
-from domain.core.errors import Problem
 from domain.core.workflows import Progress, Ref
-from domain.files.tables import StoredFile
 from domain.procurement import queries, steps
-from domain.procurement.rules.contract import Draft
-from domain.procurement.tables import Job
-from gateways.ocr import OcrRefused, OcrUnavailable, Reading
-
-# About two minutes. A scan that crashes the engine every time must reach a person.
-OCR_ATTEMPTS = 8
 
 
 class ProcurementActivities(Activities):
@@ -25,29 +13,6 @@ class ProcurementActivities(Activities):
     @activity.defn
     async def open_next_node(self, ref: Ref) -> None:
         await self.act(ref, steps.advance)
-
-    @activity.defn
-    async def read_the_scan(self, ref: Ref) -> None:
-        async with self.begin(ref) as tx:
-            scan = await tx.get(StoredFile, (await tx.get(Job, ref.record_id)).file_id)
-            number_formats = (await tx.site()).procurement.number_formats
-        content = await files.original(self.services.store, scan)
-        try:
-            reading = await self.services.ocr.read_contract(scan.name, content, number_formats)
-        except OcrRefused as refusal:
-            kept, draft = None, Draft(unread=refusal.reason)
-        except OcrUnavailable:
-            if activity.info().attempt < OCR_ATTEMPTS:
-                raise
-            kept, draft = None, Draft(unread="文字识别服务多次没有给出结果。可以稍后重新识别，或对照扫描件直接填写。")
-        else:
-            kept, draft = reading.model_dump(mode="json"), draft_from(reading)
-        async with self.begin(ref) as tx:
-            await steps.record_reading(tx, ref.record_id, kept, draft)
-
-    @activity.defn
-    async def check_the_fields(self, ref: Ref) -> None:
-        await self.act(ref, steps.validate)
 
     @activity.defn
     async def offer_node_to_bots(self, ref: Ref) -> None:
@@ -68,22 +33,3 @@ class ProcurementActivities(Activities):
     @activity.defn
     async def archive_the_job(self, ref: Ref) -> None:
         await self.act(ref, steps.archive)
-
-
-def draft_from(reading: Reading) -> Draft:
-    """The OCR service's fields under the contract's own names."""
-    plain = ("contract_no", "supplier_name", "planner_name", "settlement_text", "payment_term_text", "total_amount")
-    values = {
-        **{to_camel(name): getattr(reading, name) for name in plain},
-        "validFrom": reading.contract_validity.start,
-        "validTo": reading.contract_validity.end,
-        "items": [{to_camel(name): value for name, value in item} for item in reading.items],
-    }
-    doubts = [Problem(name, doubt.reason) for doubt in reading.needs_review for name in _renamed(doubt.field)]
-    return Draft(values=values, doubts=doubts)
-
-
-def _renamed(field: str) -> list[str]:
-    if field.startswith("contract_validity"):
-        return ["validFrom", "validTo"]
-    return [re.sub(r"\w+", lambda word: to_camel(word[0]), field)]

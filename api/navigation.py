@@ -23,10 +23,13 @@ CONSOLE = {
     ],
     "业务": [
         Place("采购合同", "/console/jobs", "contract", {Role.PLANNER, Role.PURCHASING, Role.QUALITY, *_OVERSEERS}),
+        Place("映射配置", "/console/mapping", "table", {Role.PLANNER, Role.PURCHASING, *_OVERSEERS}),
+        Place("返利模板", "/console/rebate-template", "upload", {Role.PURCHASING, *_ADMIN}),
         Place("对账单", "/console/statements", "statement", {Role.CLERK, *_ADMIN}),
         Place("居家服务", "/console/care", "heart", {Role.DISPATCHER, Role.SUPERVISOR, *_ADMIN}),
     ],
     "运行": [
+        Place("机器人", "/console/bots", "bot", _OVERSEERS),
         Place("消息投递", "/console/deliveries", "send", _OVERSEERS),
         Place("值班表", "/console/rota", "calendar", STAFF),
         Place("审计日志", "/console/audit", "history", _ADMIN),
@@ -45,6 +48,7 @@ PHONE = {
         Place("工单", "/h5/visits", "clipboard", {Role.CARER}),
         Place("服务", "/h5/family", "heart", {Role.FAMILY}),
         Place("待办", "/h5/tasks", "inbox", STAFF),
+        Place("合同", "/h5/contracts", "contract", {Role.PLANNER, Role.PURCHASING}),
         Place("消息", "/h5/messages", "bell", ANYONE),
         Place("我的", "/h5/me", "user", ANYONE),
     ]

@@ -1,6 +1,6 @@
 """Every router, a subject to a line."""
 
-from api import care, health, pages, procurement, statements
+from api import care, health, pages, procurement, statements, wecom
 from api.files import routes as files
 from api.notifications import pages as notification_pages
 from api.notifications import routes as notifications
@@ -16,6 +16,7 @@ ROUTERS = [
     *(tasks.router, task_pages.router),
     files.router,
     *(notifications.router, notification_pages.router),
+    *wecom.ROUTERS,
     *procurement.ROUTERS,
     *statements.ROUTERS,
     *care.ROUTERS,

@@ -8,6 +8,8 @@ from cli.doctor import doctor
 from cli.errors import ExplainingGroup
 from cli.ocr import ocr
 from cli.serve import serve
+from cli.terms import terms
+from cli.trial import trial
 from cli.up import up
 
 app = typer.Typer(
@@ -23,8 +25,10 @@ app.command()(up)
 app.command()(demo)
 app.command()(serve)
 app.command()(ocr)
+app.command()(terms)
 app.add_typer(models.app, name="models")
 app.add_typer(statements.app, name="statements")
+app.command()(trial)
 app.command()(doctor)
 app.command()(operate.token)
 app.command()(operate.setup_link)

@@ -86,7 +86,16 @@ class Procurement(Section):
         default=[], max_length=50, title="合同编号格式", description="正则表达式；不符合任何一条的编号由计划员核对"
     )
     bot_claim_minutes: Minutes = Field(default=10, title="多少分钟没有机器人领取则通知运维")
-    bot_lease_minutes: Minutes = Field(default=15, title="机器人执行一个节点的时限（分钟）")
+    bot_lease_minutes: Minutes = Field(default=15, title="机器人多少分钟没有心跳则视为超时")
+    bot_longest_minutes: Minutes = Field(default=60, title="机器人执行一个节点的最长时间（分钟）")
+    retries: int = Field(default=2, ge=0, le=5, title="系统故障时自动重试的次数")
+    retry_minutes: Minutes = Field(default=1, title="自动重试的间隔（分钟）")
+    bot_submits_for_approval: bool = Field(default=False, title="由机器人送审", description="否则由计划员送审")
+    approval_poll_minutes: Minutes = Field(default=10, title="每隔多少分钟查询一次审核结果")
+    approval_patience_minutes: Minutes = Field(default=16 * 60, title="审核超过多少工作分钟则请计划员跟进")
+    undo_seconds: float = Field(default=60, ge=0, le=600, title="终止或转人工后多少秒内可以撤回")
+    evidence_days: int = Field(default=365, ge=1, le=36500, title="截图、日志和录屏在结单后保留的天数")
+    contract_days: int = Field(default=3650, ge=1, le=36500, title="合同原件和附件在结单后保留的天数")
 
     @field_validator("number_formats")
     @classmethod

@@ -11,7 +11,7 @@ from temporalio.worker import Worker
 from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner, SandboxRestrictions
 
 from activities.interceptor import HEARTBEAT_SECONDS, SafeActivities
-from activities.procurement import ProcurementActivities
+from activities.reading import ReadingActivities
 from activities.services import Services, open_services
 from config.settings import Settings
 from domain.core.listener import Doorbell
@@ -64,7 +64,7 @@ async def _work(services: Services) -> None:
     reader = Worker(
         client,
         task_queue=temporal.OCR_QUEUE,
-        activities=[ProcurementActivities(services).read_the_scan],
+        activities=[ReadingActivities(services).read_the_scan],
         interceptors=[SafeActivities()],
         max_heartbeat_throttle_interval=heartbeats,
         # Enough to keep the service's processes busy. The rest of a burst waits in Temporal, using up no attempts.

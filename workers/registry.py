@@ -6,12 +6,14 @@ from typing import Any
 
 from activities.care import CareActivities
 from activities.notifications import DeliveryActivities
+from activities.platforms import PlatformActivities
 from activities.procurement import ProcurementActivities
+from activities.reading import ReadingActivities
 from activities.schedules import ScheduleActivities
 from activities.services import Activities, Services
 from activities.statements import StatementActivities
 from activities.tasks import TaskActivities
-from workflows import care, procurement, statements
+from workflows import care, platforms, procurement, statements
 from workflows.notifications import Delivery
 from workflows.schedules import Housekeeping, ScheduleSync
 
@@ -19,13 +21,14 @@ WORKFLOWS: list[type] = [
     *(Delivery, Housekeeping, ScheduleSync),
     *care.WORKFLOWS,
     *procurement.WORKFLOWS,
+    *platforms.WORKFLOWS,
     *statements.WORKFLOWS,
 ]
 
 ACTIVITIES: list[type[Activities]] = [
     *(DeliveryActivities, ScheduleActivities, TaskActivities),
     CareActivities,
-    ProcurementActivities,
+    *(ProcurementActivities, ReadingActivities, PlatformActivities),
     StatementActivities,
 ]
 

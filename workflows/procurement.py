@@ -1,6 +1,7 @@
 from temporalio import workflow
 
 from activities.procurement import ProcurementActivities as Steps
+from activities.reading import ReadingActivities as Reading
 from domain.core.workflows import Ref
 from domain.procurement.rules.nodes import AttemptState, JobState, Node
 from gateways.temporal import OCR_QUEUE
@@ -16,9 +17,9 @@ class ProcurementContract(Following):
         while job := await self.follow(ref, Steps.read_job):
             match job.state, job.step:
                 case JobState.PENDING, Node.OCR:
-                    await self.step(Steps.read_the_scan, OCR_QUEUE)
+                    await self.step(Reading.read_the_scan, OCR_QUEUE)
                 case JobState.PENDING, Node.MAPPING:
-                    await self.step(Steps.check_the_fields)
+                    await self.step(Reading.check_the_fields)
                 case JobState.PENDING, Node.ARCHIVE:
                     await self.step(Steps.archive_the_job)
                 case JobState.PENDING, _:

@@ -1,10 +1,10 @@
-"""Procurement contracts: jobs, the bots' protocol and the console's pages."""
+"""Procurement contracts: jobs, mapping, the bots' protocol and their pages."""
 
-from api.procurement import bots, pages, routes
-from api.tasks.kind import Kind
-from domain.procurement import answers
-from domain.procurement.rules.forms import FAILURE, NO_BOT, REVIEW
-from domain.procurement.tables import Job
+from api.procurement import bots, control, mapping, pages, phone, platforms, rebate, routes
 
-ROUTERS = [routes.router, bots.router, pages.router]
-TASK_KINDS = dict.fromkeys((REVIEW, FAILURE, NO_BOT), Kind(Job, answers.apply, "/console/jobs/{}"))
+ROUTERS = [
+    *(*routes.ROUTERS, *control.ROUTERS, *pages.ROUTERS, *phone.ROUTERS),
+    *(*bots.ROUTERS, *platforms.ROUTERS),
+    *(*mapping.ROUTERS, *rebate.ROUTERS),
+]
+TASK_KINDS = phone.TASK_KINDS | routes.TASK_KINDS | mapping.TASK_KINDS | platforms.TASK_KINDS

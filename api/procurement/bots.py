@@ -56,3 +56,6 @@ async def report_failure(job_id: UUID, node: Node, body: bots.Failure, call: Cal
 
 def _once(call: Call, report: bots.Report) -> Writer:
     return call.keyed(f"{call.request.url.path}/{report.attempt_no}")
+
+
+ROUTERS = [router]

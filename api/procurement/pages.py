@@ -54,3 +54,6 @@ def _steps(job: Job) -> list[dict[str, str]]:
         {"label": job.node.label, "tone": job.state.tone, "note": job.state.label},
         *({"label": node.label, "tone": "neutral"} for node in ahead),
     ]
+
+
+ROUTERS = [router]

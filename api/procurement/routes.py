@@ -6,6 +6,7 @@ from fastapi import APIRouter
 
 from api.dependencies import Paged, Read, Words, Write
 from api.envelope import Envelope, Listing, Receipt, listing, ok
+from api.tasks.kind import Kind
 from domain.core.queries import page_of
 from domain.core.values import Input, Shape
 from domain.procurement import intake, queries
@@ -72,3 +73,7 @@ async def get_job(job_id: UUID, tx: Read) -> Envelope[JobView]:
     view = JobView.model_validate(job)
     view.attempts = [AttemptView.model_validate(attempt) for attempt in await queries.attempts(tx, job)]
     return ok(view)
+
+
+ROUTERS = [router]
+TASK_KINDS: dict[str, Kind] = {}

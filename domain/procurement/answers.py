@@ -4,11 +4,11 @@ from domain.core.errors import Conflict
 from domain.core.transaction import Tx
 from domain.core.validation import parse
 from domain.core.values import Input, Name
+from domain.procurement import checking
 from domain.procurement.queries import attempts
 from domain.procurement.rules import forms
-from domain.procurement.rules.contract import Draft
-from domain.procurement.rules.nodes import AttemptState, Node
-from domain.procurement.steps import admissible, claim_deadline
+from domain.procurement.rules.nodes import AttemptState
+from domain.procurement.steps import claim_deadline
 from domain.procurement.tables import Job
 from domain.tasks.tables import Task
 
@@ -20,7 +20,7 @@ class _Adoption(Input):
 async def apply(tx: Tx, task: Task, note: str | None) -> None:
     match task.action:
         case forms.CONFIRM.action:
-            await _confirm(tx, task, note)
+            await checking.confirm(tx, task, note)
         case forms.ADOPT.action:
             await _adopt(tx, task, note)
         case forms.RETRY.action:
@@ -30,16 +30,6 @@ async def apply(tx: Tx, task: Task, note: str | None) -> None:
         case forms.KEEP_WAITING.action:
             async with tx.act(Job, task.case_id, "keep_waiting", note) as job:
                 job.deadline = await claim_deadline(tx)
-
-
-async def _confirm(tx: Tx, task: Task, note: str | None) -> None:
-    contract = await admissible(tx, task.answer, "fields")
-    values = contract.model_dump(mode="json", by_alias=True)
-    changes = forms.changes_between(task.form.fields, values)
-    async with tx.act(Job, task.case_id, "confirm", "；".join(filter(None, (*changes, note))) or None) as job:
-        job.draft = Draft(values=values)
-        if job.node is Node.MAPPING:
-            job.contract, job.identity = contract, contract.identity
 
 
 async def _adopt(tx: Tx, task: Task, note: str | None) -> None:

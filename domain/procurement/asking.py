@@ -2,27 +2,11 @@
 
 from domain.core.actor import Role
 from domain.core.transaction import Tx
-from domain.files.tables import StoredFile
 from domain.procurement.rules import forms
 from domain.procurement.rules.nodes import ERROR_OWNERS, BotError, Node
 from domain.procurement.tables import Attempt, Job
 from domain.tasks.chasing import Request, open_task
 from domain.tasks.rules import Fact, Form, FormField, Picture
-
-_MOST_PICTURES = 30
-
-
-async def to_review(tx: Tx, job: Job) -> None:
-    scan = await tx.get(StoredFile, job.file_id)
-    fields = forms.review_fields(job.draft)
-    form = Form(
-        facts=[Fact(label="流程单号", value=job.number), Fact(label="文件", value=job.file_name)],
-        pictures=[Picture(file_id=scan.id, page=page + 1) for page in range(min(scan.pages or 0, _MOST_PICTURES))],
-        fields=fields,
-        choices=[forms.CONFIRM, *([forms.READ_AGAIN] if job.draft.unread else []), forms.TERMINATE],
-    )
-    title = f"{'录入' if job.draft.unread else '核对'}合同：{job.supplier_name or job.file_name}"
-    await open_task(tx, job, Request(forms.REVIEW, Role.PLANNER, title, forms.review_reason(job.draft, fields), form))
 
 
 async def about_a_failure(tx: Tx, job: Job, attempt: Attempt) -> None:

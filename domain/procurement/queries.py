@@ -6,6 +6,7 @@ from sqlmodel import col
 from sqlmodel.sql.expression import SelectOfScalar
 
 from domain.core.actor import Role
+from domain.core.errors import Conflict
 from domain.core.queries import mentions
 from domain.core.transaction import Tx
 from domain.core.workflows import Progress
@@ -42,3 +43,10 @@ async def rival(tx: Tx, *, sha256: str | None = None, identity: str | None = Non
     """The job, in any of the tenant's organisations, that already has this scan or this contract."""
     same = col(Job.sha256) == sha256 if sha256 else col(Job.identity) == identity
     return await tx.first(tx.system.select(Job).where(same, ~col(Job.withdrawn)))
+
+
+async def lock_at(tx: Tx, job_id: UUID, node: Node) -> Job:
+    job = await tx.lock(Job, job_id)
+    if job.node is not node:
+        raise Conflict(f"流程单已经不在“{node.label}”节点")
+    return job

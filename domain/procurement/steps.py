@@ -1,18 +1,16 @@
 """The workflow's own actions on a job. Each is refused once it has been done, so it is safe to run twice."""
 
 from datetime import datetime, timedelta
-from typing import Any
 from uuid import UUID
 
 from domain.core.actor import Role
-from domain.core.errors import Conflict, Invalid, Problem
+from domain.core.errors import Conflict
 from domain.core.transaction import Tx
 from domain.notifications.actions import notify_role
 from domain.notifications.rules import Message
 from domain.procurement import asking
 from domain.procurement.bots import CHANNEL
-from domain.procurement.queries import attempts, rival
-from domain.procurement.rules.contract import Contract, Draft, checked, told_by_name
+from domain.procurement.queries import attempts, lock_at
 from domain.procurement.rules.nodes import (
     LAPSES_BEFORE_OPS,
     AttemptState,
@@ -32,42 +30,6 @@ async def advance(tx: Tx, job_id: UUID) -> None:
     following = node_after(job.node, job.contract_type)
     async with tx.act(Job, job_id, "advance", following.label):
         job.node, job.attempt_id = following, None
-
-
-async def record_reading(tx: Tx, job_id: UUID, reading: dict[str, Any] | None, draft: Draft) -> None:
-    """Go on if every field is proven. Otherwise ask a planner: nothing is guessed."""
-    job = await _at(tx, job_id, Node.OCR)
-    contract_type, planner = told_by_name(job.file_name)
-    named = {"contractType": contract_type, "plannerName": draft.values.get("plannerName") or planner}
-    draft = draft.model_copy(update={"values": draft.values | named}, deep=True)
-    if contract_type is None:
-        draft.doubts.append(Problem("contractType", "文件名没有写明这是批次合同还是年度协议。如果只是附件，请终止本单"))
-    needs_a_person = bool(draft.doubts or draft.unread)
-    async with tx.act(Job, job_id, "ask" if needs_a_person else "read"):
-        job.reading, job.draft = reading, draft
-        if needs_a_person:
-            await asking.to_review(tx, job)
-
-
-async def validate(tx: Tx, job_id: UUID) -> None:
-    job = await _at(tx, job_id, Node.MAPPING)
-    try:
-        contract = await admissible(tx, job.draft.values)
-    except Invalid as invalid:
-        async with tx.act(Job, job_id, "ask"):
-            job.draft = Draft(values=job.draft.values, doubts=list(invalid.problems))
-            await asking.to_review(tx, job)
-    else:
-        async with tx.act(Job, job_id, "accept"):
-            job.contract, job.identity = contract, contract.identity
-
-
-async def admissible(tx: Tx, values: object, prefix: str = "") -> Contract:
-    contract = checked(values, prefix)
-    if earlier := await rival(tx, identity=contract.identity):
-        field = f"{prefix}.contractNo".removeprefix(".")
-        raise Invalid.field(field, f"这份合同已经在 {earlier.number} 中处理。如果确是同一份，请终止本单")
-    return contract
 
 
 async def offer(tx: Tx, job_id: UUID) -> None:
@@ -122,19 +84,12 @@ async def hand_failure_to_a_person(tx: Tx, job_id: UUID) -> None:
 
 
 async def archive(tx: Tx, job_id: UUID) -> None:
-    job = await _at(tx, job_id, Node.ARCHIVE)
+    job = await lock_at(tx, job_id, Node.ARCHIVE)
     async with tx.act(Job, job_id, "archive"):
         made = [f"{fact.label}：{fact.value}" for fact in asking.documents_made(job)]
         body = "\n".join([job.supplier_name or "", *made])
         message = Message(f"{job.id}/done", f"合同 {job.contract_no} 已完成", body, f"/console/jobs/{job.id}")
         await notify_role(tx, Role.PLANNER, message, job)
-
-
-async def _at(tx: Tx, job_id: UUID, node: Node) -> Job:
-    job = await tx.lock(Job, job_id)
-    if job.node is not node:
-        raise Conflict(f"流程单已经不在“{node.label}”节点")
-    return job
 
 
 async def _overdue(tx: Tx, job_id: UUID) -> Job:

@@ -34,6 +34,12 @@ class Job(Case, table=True):
     file_id: UUID = Field(foreign_key="files.id")
     file_name: str
     sha256: str
+    # The job that this one is a deliberate rerun of.
+    parent_id: UUID | None = Field(default=None, foreign_key="jobs.id")
+    # The planner who follows it, once the name on the contract is known to be theirs.
+    planner_id: UUID | None = Field(default=None, foreign_key="users.id")
+    mapping_version: int = 0
+    platform: str | None = None
 
     # The OCR service's answer, kept as it came.
     reading: dict[str, Any] | None = Field(default=None, sa_type=json(dict[str, Any]))
@@ -89,6 +95,12 @@ class Attempt(Record, table=True):
     attempt_no: int
     # The same in every attempt at this node. The bot types it into a field that can be searched.
     reference: str
+    # Only bots of this platform, if one is named, and with these capabilities may take it.
+    platform: str | None = None
+    needs: list[str] = Field(default_factory=list, sa_type=json(list[str]))
+    run_id: str | None = None
+    # For the rebate lines: the contract's rows in this batch, from 1.
+    rows: list[int] = Field(default_factory=list, sa_type=json(list[int]))
 
     bot_id: UUID | None = Field(default=None, foreign_key="users.id")
     bot_name: str | None = None

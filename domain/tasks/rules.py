@@ -52,16 +52,25 @@ class Picture(Shape):
     page: int = 1
 
 
+class Crop(Shape):
+    """A part of a page: left, top, right and bottom as fractions of it."""
+
+    file_id: UUID
+    page: int
+    box: tuple[float, float, float, float]
+
+
 class Column(Shape):
     name: str
     label: str
     kind: Literal["text", "number"] = "text"
+    locked: bool = False
 
 
 class FormField(Shape):
     name: str
     label: str
-    kind: Literal["text", "number", "date", "choice", "lines"] = "text"
+    kind: Literal["text", "number", "date", "choice", "lines", "tick"] = "text"
     value: str | list[dict[str, str | None]] | None = None
     # Why a person must look at this field. A field with none is there in case it needs correcting too.
     doubts: list[str] = []
@@ -69,6 +78,12 @@ class FormField(Shape):
     columns: list[Column] = []
     # For lines: the cells in doubt, such as "3.quantity".
     doubtful_cells: list[str] = []
+    # Shown for context, and refused if it comes back changed.
+    locked: bool = False
+    # These three are keyed by cell, or by "" for the field itself.
+    originals: dict[str, str] = {}  # as first read
+    suggestions: dict[str, list[Option]] = {}  # never chosen for the person
+    crops: dict[str, Crop] = {}
 
 
 class Choice(Shape):
@@ -84,6 +99,9 @@ class Choice(Shape):
 
 
 class Form(Shape):
+    # What is wanted of the person, and what happens next and how long that takes.
+    asks: str = ""
+    expect: str = ""
     facts: list[Fact] = []
     pictures: list[Picture] = []
     fields: list[FormField] = []

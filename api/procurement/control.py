@@ -1,0 +1,5 @@
+"""What people can do to a job."""
+
+from fastapi import APIRouter
+
+ROUTERS: list[APIRouter] = []

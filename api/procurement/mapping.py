@@ -1,0 +1,8 @@
+"""The mapping tables in the console."""
+
+from fastapi import APIRouter
+
+from api.tasks.kind import Kind
+
+ROUTERS: list[APIRouter] = []
+TASK_KINDS: dict[str, Kind] = {}

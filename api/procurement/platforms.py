@@ -1,0 +1,8 @@
+"""RPA platforms and their bots."""
+
+from fastapi import APIRouter
+
+from api.tasks.kind import Kind
+
+ROUTERS: list[APIRouter] = []
+TASK_KINDS: dict[str, Kind] = {}

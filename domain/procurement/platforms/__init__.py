@@ -1,0 +1,1 @@
+"""RPA platforms: which bot may take which node, and the runs that we start ourselves."""

@@ -1,0 +1,3 @@
+from domain.core.records import Case
+
+CASES: tuple[type[Case], ...] = ()

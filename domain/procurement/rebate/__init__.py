@@ -1,0 +1,1 @@
+"""The workbook that carries a contract's lines into the rebate centre."""
