@@ -4,13 +4,13 @@ from sqlmodel import SQLModel
 
 import domain.files.tables
 import domain.people.tables
-import domain.procurement.artifacts
 import domain.procurement.mapping.tables
 import domain.procurement.rebate.tables
 import domain.tasks.tables  # noqa: F401
 from domain.care import tables as care
 from domain.core.records import Case
 from domain.notifications.tables import Delivery
+from domain.procurement import artifacts
 from domain.procurement import tables as procurement
 from domain.procurement.platforms import tables as platforms
 from domain.statements import tables as statements
@@ -18,4 +18,11 @@ from domain.statements import tables as statements
 metadata = SQLModel.metadata
 
 # The tables whose rows have workflows of their own.
-CASES: tuple[type[Case], ...] = (Delivery, *care.CASES, *procurement.CASES, *platforms.CASES, *statements.CASES)
+CASES: tuple[type[Case], ...] = (
+    Delivery,
+    *care.CASES,
+    *procurement.CASES,
+    *platforms.CASES,
+    *artifacts.CASES,
+    *statements.CASES,
+)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from activities.care import CareActivities
+from activities.intake import IntakeActivities
 from activities.notifications import DeliveryActivities
 from activities.platforms import PlatformActivities
 from activities.procurement import ProcurementActivities
@@ -13,13 +14,14 @@ from activities.schedules import ScheduleActivities
 from activities.services import Activities, Services
 from activities.statements import StatementActivities
 from activities.tasks import TaskActivities
-from workflows import care, platforms, procurement, statements
+from workflows import care, intake, platforms, procurement, statements
 from workflows.notifications import Delivery
 from workflows.schedules import Housekeeping, ScheduleSync
 
 WORKFLOWS: list[type] = [
     *(Delivery, Housekeeping, ScheduleSync),
     *care.WORKFLOWS,
+    *intake.WORKFLOWS,
     *procurement.WORKFLOWS,
     *platforms.WORKFLOWS,
     *statements.WORKFLOWS,
@@ -28,7 +30,7 @@ WORKFLOWS: list[type] = [
 ACTIVITIES: list[type[Activities]] = [
     *(DeliveryActivities, ScheduleActivities, TaskActivities),
     CareActivities,
-    *(ProcurementActivities, ReadingActivities, PlatformActivities),
+    *(IntakeActivities, ProcurementActivities, ReadingActivities, PlatformActivities),
     StatementActivities,
 ]
 

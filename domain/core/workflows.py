@@ -10,6 +10,7 @@ from domain.core.actor import Role
 
 # A workflow's id begins with its key here.
 WORKFLOW_TYPES = {
+    "arrival": "Arrival",
     "care-visit": "CareVisit",
     "contract": "ProcurementContract",
     "delivery": "Delivery",

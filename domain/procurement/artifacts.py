@@ -1,1 +1,5 @@
 """The files that belong to a job."""
+
+from domain.core.records import Case
+
+CASES: tuple[type[Case], ...] = ()

@@ -1,0 +1,5 @@
+from activities.services import Activities
+
+
+class IntakeActivities(Activities):
+    pass
