@@ -21,14 +21,10 @@ PDF = "application/pdf"
 UNRECOGNISED = "application/octet-stream"
 PHOTOS = frozenset({"image/jpeg", "image/png", "image/webp", "image/heic", "image/heif"})
 PICTURED = PHOTOS | {PDF, "image/tiff"}
-_TABLES = frozenset(
-    {
-        UNRECOGNISED,
-        "application/zip",
-        "application/vnd.ms-excel",
-        "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
-    }
-)
+ZIP = "application/zip"
+XLS = "application/vnd.ms-excel"
+XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+_TABLES = frozenset({UNRECOGNISED, ZIP, XLS, XLSX})
 
 STORED_FILE = Lifecycle("file", "文件", [Move("create", "上传", NEW, Standing.ACTIVE, ANYONE)])
 
@@ -37,6 +33,13 @@ class Purpose(Labelled):
     PHOTO = "photo", "现场照片"
     CONTRACT = "contract", "合同扫描件"
     EVIDENCE = "evidence", "执行截图"
+    LOG = "log", "运行日志"
+    RECORDING = "recording", "录屏"
+    OCR_JSON = "ocr_json", "识别结果"
+    WORKBOOK = "workbook", "返利细单"
+    MANIFEST = "manifest", "归档清单"
+    MAPPING = "mapping", "映射表"
+    REBATE_TEMPLATE = "rebate_template", "返利模板"
     LEDGER = "ledger", "往来账"
     STATEMENT = "statement", "对账单"
 
@@ -52,10 +55,21 @@ class Policy:
 
 
 _BUYERS = frozenset({Role.PLANNER, Role.PURCHASING})
+_FIXERS = _BUYERS | {Role.QUALITY, Role.OPS}
+_MAPPERS = _BUYERS | {Role.OPS, Role.ADMIN}
+_TEMPLATE_KEEPERS = frozenset({Role.PURCHASING, Role.ADMIN})
+_VIDEOS = frozenset({"video/mp4", "video/webm", "video/x-matroska", "video/x-msvideo", "video/quicktime"})
 POLICIES = {
     Purpose.PHOTO: Policy(20, PHOTOS, "JPG、PNG、WebP 或 HEIC 照片", STAFF, {Role.DISPATCHER, Role.SUPERVISOR}),
     Purpose.CONTRACT: Policy(50, PICTURED, "PDF 或图片", _BUYERS | SYSTEM, _BUYERS),
-    Purpose.EVIDENCE: Policy(20, PHOTOS, "JPG 或 PNG 截图", {Role.BOT}, _BUYERS | {Role.QUALITY, Role.OPS}),
+    Purpose.EVIDENCE: Policy(20, PHOTOS, "JPG 或 PNG 截图", {Role.BOT} | SYSTEM, _FIXERS),
+    Purpose.LOG: Policy(20, {UNRECOGNISED, ZIP, "application/gzip"}, "文本或压缩包", {Role.BOT} | SYSTEM, _FIXERS),
+    Purpose.RECORDING: Policy(50, _VIDEOS, "MP4、WebM、MKV、AVI 或 MOV 视频", {Role.BOT}, _BUYERS | {Role.OPS}),
+    Purpose.OCR_JSON: Policy(50, {UNRECOGNISED}, "JSON", SYSTEM, _BUYERS),
+    Purpose.WORKBOOK: Policy(20, {XLSX, ZIP}, "xlsx 表格", SYSTEM, _BUYERS),
+    Purpose.MANIFEST: Policy(20, {UNRECOGNISED}, "JSON", SYSTEM, _BUYERS | {Role.ADMIN}),
+    Purpose.MAPPING: Policy(20, _TABLES, "CSV 或 Excel 表格", _MAPPERS, _MAPPERS),
+    Purpose.REBATE_TEMPLATE: Policy(5, {XLSX, ZIP}, "xlsx 表格", _TEMPLATE_KEEPERS, _TEMPLATE_KEEPERS),
     Purpose.LEDGER: Policy(50, _TABLES, "CSV 或 Excel 表格", {Role.CLERK}, {Role.CLERK}),
     Purpose.STATEMENT: Policy(20, {PDF}, "PDF", SYSTEM, {Role.CLERK}),
 }
