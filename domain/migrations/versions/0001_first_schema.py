@@ -902,4 +902,35 @@ def upgrade() -> None:
         unique=True,
         postgresql_where=sa.text("deleted_at IS NULL"),
     )
+    op.create_table(
+        "job_artifacts",
+        sa.Column("id", sa.Uuid(), nullable=False),
+        sa.Column("tenant_id", sa.Uuid(), nullable=False),
+        sa.Column("org_id", sa.Uuid(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("created_by", sa.Uuid(), nullable=False),
+        sa.Column("updated_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("updated_by", sa.Uuid(), nullable=False),
+        sa.Column("deleted_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("job_id", sa.Uuid(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("file_id", sa.Uuid(), nullable=False),
+        sa.Column("node", sa.Text(), nullable=False),
+        sa.Column("attempt_id", sa.Uuid(), nullable=True),
+        sa.ForeignKeyConstraint(["attempt_id"], ["job_attempts.id"], name=op.f("fk_job_artifacts_attempt_id")),
+        sa.ForeignKeyConstraint(["file_id"], ["files.id"], name=op.f("fk_job_artifacts_file_id")),
+        sa.ForeignKeyConstraint(["job_id"], ["jobs.id"], name=op.f("fk_job_artifacts_job_id")),
+        sa.ForeignKeyConstraint(["tenant_id"], ["tenants.id"], name=op.f("fk_job_artifacts_tenant_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_job_artifacts")),
+    )
+    op.create_index(op.f("ix_job_artifacts_file_id"), "job_artifacts", ["file_id"], unique=False)
+    op.create_index(
+        "uq_job_artifacts_file",
+        "job_artifacts",
+        ["job_id", "file_id"],
+        unique=True,
+        postgresql_where=sa.text("deleted_at IS NULL"),
+    )
     # ### end Alembic commands ###
