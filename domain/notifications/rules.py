@@ -1,5 +1,7 @@
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from uuid import UUID
 
 from domain.core.actor import ANYONE, SYSTEM, Role
 from domain.core.lifecycle import NEW, STAY, Lifecycle, Move
@@ -14,6 +16,12 @@ class Message:
     body: str = ""
     # A page on the public address.
     path: str | None = None
+    # Labels and values, the most important first. With these, a picture or a task, WeCom shows a card.
+    facts: Sequence[tuple[str, str]] = ()
+    # A stored image, of which only a thumbnail leaves the platform.
+    picture_id: UUID | None = None
+    # The task that this asks for. Its card has buttons, and changes when the task does.
+    task_id: UUID | None = None
 
 
 class Channel(Labelled):
