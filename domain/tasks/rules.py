@@ -94,6 +94,8 @@ class Choice(Shape):
     # What happens next, shown as the receipt.
     outcome: str
     takes_fields: bool = False
+    # Fields that only this choice takes. They are asked for once it is pressed.
+    own_fields: list[str] = []
     needs_note: bool = False
     warning: str | None = None
 

@@ -2,31 +2,49 @@
 
 from domain.tasks.rules import Choice
 
-REVIEW, FAILURE, NO_BOT = "procurement.review", "procurement.failure", "procurement.no_bot"
+REVIEW = "procurement.review"
+FAILURE = "procurement.failure"
+APPROVAL = "procurement.approval"
+BOT_STOPPED = "procurement.bot_stopped"
+TAKEOVER = "procurement.takeover"
+NO_BOT = "procurement.no_bot"
 
-CONFIRM = Choice(
-    action="confirm", label="确认并继续", outcome="已受理，流程马上继续，请不要重复提交。", takes_fields=True
+_ACCEPTED = "已受理，请不要重复提交。"
+
+CONFIRM = Choice(action="confirm", label="确认并继续", outcome=_ACCEPTED, takes_fields=True)
+READ_AGAIN = Choice(action="retry", label="重新识别", outcome=_ACCEPTED)
+RETRY = Choice(action="retry", label="重新执行当前节点", outcome=_ACCEPTED)
+# For a write whose outcome nobody knows.
+RETRY_AFTER_LOOKING = RETRY.model_copy(
+    update={"warning": "请先按业务参考号确认目标系统里没有这张单据，否则会重复录入。确定重新执行吗？"}
 )
-READ_AGAIN = Choice(action="retry", label="重新识别", outcome="已受理，系统会重新识别这份扫描件。")
-RETRY = Choice(
-    action="retry",
-    label="重新执行",
-    outcome="已受理，机器人会重新执行这个节点。",
-    warning="请先按业务参考号确认目标系统里没有这张单据，或机器人会先查后录。确定重新执行吗？",
+RETRY_ON_LATEST = Choice(action="retry_latest", label="按最新配置重跑", outcome=_ACCEPTED)
+ADOPT = Choice(action="adopt", label="填写单号并继续", outcome=_ACCEPTED, takes_fields=True, own_fields=["documentNo"])
+STOPPED = Choice(
+    action="stopped",
+    label="已停止，重新执行",
+    outcome=_ACCEPTED,
+    warning="如果机器人其实还在运行，可能会重复录入。确定它已经停止了吗？",
 )
-ADOPT = Choice(action="adopt", label="填写单号并继续", outcome="已记录单号，流程马上继续。", takes_fields=True)
-TERMINATE = Choice(
-    action="terminate",
-    label="终止本单",
-    outcome="本单已终止。",
-    needs_note=True,
-    warning="终止后不能恢复，已经生成的单据需要在各系统里另行处理。确定终止吗？",
+KEEP_WAITING = Choice(action="wait", label="已处理，继续等待", outcome=_ACCEPTED)
+SUBMITTED = Choice(action="wait", label="已送审，继续", outcome=_ACCEPTED)
+REOPEN = Choice(
+    action="reopen",
+    label="交还机器人",
+    outcome=_ACCEPTED,
+    warning="如果已经手工录入了这张单据，请改为填写单号，否则会重复录入。确定交还机器人吗？",
 )
-KEEP_WAITING = Choice(action="wait", label="已处理，继续等待", outcome="系统会继续等待机器人领取。")
 HAND_OVER = Choice(
     action="handoff",
     label="转人工处理",
-    outcome="本单已转为人工处理。",
+    outcome="已受理，本单转为人工处理。",
     needs_note=True,
-    warning="机器人不会再处理这个节点。确定转人工吗？",
+    warning="机器人不再处理这个节点，已有的记录和单据都会保留。",
+)
+TERMINATE = Choice(
+    action="terminate",
+    label="终止本单",
+    outcome="已受理，本单终止。",
+    needs_note=True,
+    warning="本单不再继续。已经生成的单据不会自动作废，需要在各系统里另行处理。",
 )
