@@ -10,10 +10,13 @@ from domain.core.actor import Role
 
 # A workflow's id begins with its key here.
 WORKFLOW_TYPES = {
+    "account-pause": "AccountPause",
     "arrival": "Arrival",
     "care-visit": "CareVisit",
     "contract": "ProcurementContract",
     "delivery": "Delivery",
+    "platform": "PlatformDispatch",
+    "platform-run": "PlatformRun",
     "schedule-sync": "ScheduleSync",
     "statement-cycle": "StatementCycle",
 }

@@ -1,0 +1,135 @@
+"""The platforms and bots that a site has, and why a node finds none."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlmodel import col, select
+
+from domain.core.lifecycle import Standing
+from domain.core.transaction import Tx
+from domain.people.identity import actor_for
+from domain.people.rules import Kind, UserState
+from domain.people.tables import User
+from domain.procurement.platforms.rules import SILENT_AFTER, SYSTEM_OF, PauseState, in_words, lacking, tag
+from domain.procurement.platforms.tables import AccountPause, BotContact, Platform
+from domain.procurement.rules.nodes import AttemptState
+from domain.procurement.tables import Attempt, Job
+
+
+@dataclass(frozen=True)
+class Bot:
+    user: User
+    platform: Platform | None
+    platform_code: str | None
+    capabilities: list[str] | None
+    seen_at: datetime | None
+    work: list[Attempt]
+    pauses: list[AccountPause]
+    present: bool
+
+    @property
+    def started_by_us(self) -> bool:
+        return self.platform is not None and self.platform.bot_id == self.user.id
+
+
+@dataclass(frozen=True)
+class Obstacle:
+    reason: str
+    # No bot will come until someone changes the set-up, so there is no use in waiting to tell ops.
+    lasting: bool = False
+    # Ops already have a task about it.
+    reported: bool = False
+
+
+async def platforms(tx: Tx) -> Sequence[Platform]:
+    return await tx.all(tx.system.select(Platform).order_by(col(Platform.created_at)))
+
+
+async def platform_coded(tx: Tx, code: str | None) -> Platform | None:
+    return await tx.first(tx.system.select(Platform).where(col(Platform.code) == tag(code))) if code else None
+
+
+async def pauses(tx: Tx) -> Sequence[AccountPause]:
+    paused = tx.system.select(AccountPause).where(AccountPause.in_state(PauseState.PAUSED))
+    return await tx.all(paused.order_by(col(AccountPause.created_at)))
+
+
+async def bots(tx: Tx) -> list[Bot]:
+    """Every bot whose token is still good."""
+    holders = tx.system.select(User).where(col(User.kind) == Kind.BOT, User.in_state(UserState.ACTIVE))
+    ours = select(BotContact).where(col(BotContact.tenant_id) == tx.actor.tenant_id)
+    contacts = {contact.bot_id: contact for contact in await tx.all(ours)}
+    under_way = col(Attempt.state).in_((AttemptState.CLAIMED, AttemptState.STARTED))
+    working = await tx.all(tx.system.select(Attempt).where(under_way))
+    registered, paused = await platforms(tx), await pauses(tx)
+    found = []
+    for user in await tx.all(holders.order_by(col(User.created_at))):
+        contact = contacts.get(user.id)
+        started = next((each for each in registered if each.bot_id == user.id), None)
+        code = started.code if started else contact and contact.platform
+        work = [attempt for attempt in working if attempt.bot_id == user.id]
+        seen_at = max(
+            [*(attempt.updated_at for attempt in work), *([contact.seen_at] if contact else [])], default=None
+        )
+        found.append(
+            Bot(
+                user=user,
+                platform=next((each for each in registered if each.code == code), None),
+                platform_code=code,
+                capabilities=contact.capabilities if contact else None,
+                seen_at=seen_at,
+                work=work,
+                pauses=[pause for pause in paused if user.id in pause.bot_ids],
+                present=bool(started or work or (seen_at and tx.now - seen_at < SILENT_AFTER)),
+            )
+        )
+    return found
+
+
+async def obstacle(tx: Tx, job: Job, known: list[Bot] | None = None) -> Obstacle:
+    """Why the job's offered attempt has not been taken: the first test that leaves no bot."""
+    attempt = await tx.system.get(Attempt, job.current_attempt)
+    platform = await platform_coded(tx, attempt.platform)
+    where = f"执行平台“{platform.name if platform else attempt.platform}”" if attempt.platform else "本单位"
+    if platform and platform.state is Standing.DISABLED:
+        return Obstacle(f"{where}已停用。请启用它，或把本单改派到其他平台。", lasting=True)
+    if missing := lacking(attempt.needs, platform.capabilities if platform else None):
+        return Obstacle(f"{where}缺少这个节点需要的能力：{in_words(missing)}。请评估是否改派到其他平台。", lasting=True)
+    fit = [bot for bot in known or await bots(tx) if _serves(bot, attempt) and await _covers(tx, bot, job)]
+    if not fit:
+        return Obstacle(f"{where}还没有能领取这份合同的机器人。请检查机器人的令牌、数据范围和它报告的平台代码。")
+    able = [bot for bot in fit if not _lacks(bot, attempt)]
+    if not able:
+        missing = min((_lacks(bot, attempt) for bot in fit), key=len)
+        return Obstacle(f"{where}的机器人缺少这个节点需要的能力：{in_words(missing)}。请评估是否改派到其他平台。")
+    system = SYSTEM_OF[attempt.node]
+    stopped = {bot.user.id: pause for bot in able for pause in bot.pauses if pause.system is system}
+    ready = [bot for bot in able if bot.present and bot.user.id not in stopped]
+    if stopped and not ready:
+        accounts = "、".join(sorted({pause.account for pause in stopped.values()}))
+        return Obstacle(f"{system.label}的账号 {accounts} 因密码错误已暂停，恢复后继续。", reported=True)
+    if not ready:
+        return Obstacle(f"机器人 {_names(able)} 没有在线。请检查它是否在运行、能否访问本系统。")
+    if all(bot.work for bot in ready):
+        return Obstacle(f"机器人 {_names(ready)} 正在处理别的合同。经常排队的话，请增加机器人。")
+    return Obstacle(f"正在等待机器人 {_names(ready)} 领取。")
+
+
+def _serves(bot: Bot, attempt: Attempt) -> bool:
+    if bot.platform and bot.platform.state is Standing.DISABLED:
+        return False
+    return bot.platform_code == attempt.platform if attempt.platform else not bot.started_by_us
+
+
+async def _covers(tx: Tx, bot: Bot, job: Job) -> bool:
+    return (await actor_for(tx.session, bot.user)).covers(job.org_id)
+
+
+def _lacks(bot: Bot, attempt: Attempt) -> list[str]:
+    of_platform = lacking(attempt.needs, bot.platform.capabilities if bot.platform else None)
+    return of_platform or lacking(attempt.needs, bot.capabilities)
+
+
+def _names(some: list[Bot]) -> str:
+    return "、".join(bot.user.name for bot in some)

@@ -1,0 +1,129 @@
+"""What each node needs of a bot, and the lifecycles of platforms, paused accounts and runs."""
+
+import unicodedata
+from datetime import timedelta
+
+from domain.core.actor import SYSTEM, Role
+from domain.core.lifecycle import NEW, STAY, Lifecycle, Move, Standing, register
+from domain.core.values import Labelled, Name, Shape
+from domain.procurement.rules.nodes import Node
+from domain.tasks.rules import Choice
+
+KEEPERS = frozenset({Role.ADMIN, Role.OPS})
+# A bot that is waiting for work asks at least every 30 seconds.
+SILENT_AFTER = timedelta(minutes=2)
+
+PAUSED_ACCOUNT = "procurement.paused_account"
+RESUME = Choice(action="resume", label="密码已改好，恢复账号", outcome="账号已恢复，排队的节点马上继续。")
+
+
+class Capability(Labelled):
+    WEB_UI = "web_ui", "操作网页"
+    DESKTOP_UI = "desktop_ui", "操作桌面程序"
+    FILE_UPLOAD = "file_upload", "上传和下载文件"
+    EXCEL_TEMPLATE = "excel_template", "导入 Excel 模板"
+    HTTP_CALLBACK = "http_callback", "回报结果和证据"
+
+
+class System(Labelled):
+    CONTRACTS = "CONTRACTS", "合同系统"
+    REBATES = "REBATES", "返利中心"
+    M5 = "M5", "M5"
+
+
+SYSTEM_OF = {
+    Node.CONTRACT_ENTRY: System.CONTRACTS,
+    Node.REBATE_HEADER: System.REBATES,
+    Node.REBATE_LINES: System.REBATES,
+    Node.REBATE_CHECK: System.REBATES,
+    Node.M5_ORDER: System.M5,
+    Node.M5_RECEIPT: System.M5,
+}
+
+_ON_THE_WEB = [Capability.WEB_UI, Capability.HTTP_CALLBACK]
+_ON_THE_DESKTOP = [Capability.DESKTOP_UI, Capability.HTTP_CALLBACK]
+NEEDS = {
+    Node.CONTRACT_ENTRY: _ON_THE_WEB,
+    Node.REBATE_HEADER: _ON_THE_WEB,
+    Node.REBATE_LINES: [*_ON_THE_WEB, Capability.FILE_UPLOAD, Capability.EXCEL_TEMPLATE],
+    Node.REBATE_CHECK: _ON_THE_WEB,
+    Node.M5_ORDER: _ON_THE_DESKTOP,
+    Node.M5_RECEIPT: _ON_THE_DESKTOP,
+}
+
+
+def tag(text: str | None) -> str | None:
+    """A platform's code or a capability, however a routing table or a bot spelt it."""
+    return unicodedata.normalize("NFKC", text or "").strip().lower() or None
+
+
+def in_words(tags: list[str]) -> str:
+    labels = {capability.value: capability.label for capability in Capability}
+    return "、".join(labels.get(tag, tag) for tag in tags)
+
+
+def lacking(needs: list[str], capabilities: list[str] | None) -> list[str]:
+    """Whoever declares nothing is taken to be able to do everything."""
+    return [] if capabilities is None else [need for need in needs if need not in capabilities]
+
+
+PLATFORM = register("platform", "执行平台", KEEPERS, wakes="edited")
+
+SWITCH = Lifecycle("platform_switch", "执行平台", [Move("create", "改派", NEW, Standing.ACTIVE, SYSTEM)])
+
+
+class PauseState(Labelled):
+    PAUSED = "PAUSED", "已暂停", "bad"
+    RESUMED = "RESUMED", "已恢复", "good"
+
+
+PAUSE = Lifecycle(
+    "account_pause",
+    "机器人账号",
+    [
+        Move("create", "暂停", NEW, PauseState.PAUSED, SYSTEM, wakes="paused"),
+        Move("join", "又一个机器人报告密码错误", (PauseState.PAUSED,), STAY, SYSTEM),
+        Move("resume", "恢复", (PauseState.PAUSED,), PauseState.RESUMED, KEEPERS | SYSTEM, wakes="resumed"),
+    ],
+    final=(PauseState.RESUMED,),
+)
+
+
+class RunState(Labelled):
+    READY = "READY", "待启动", "waiting"
+    # A call to start it may have been made.
+    STARTING = "STARTING", "启动中", "active"
+    RUNNING = "RUNNING", "运行中", "active"
+    STOPPING = "STOPPING", "停止中", "waiting"
+    ENDED = "ENDED", "已结束", "good"
+    NOT_STARTED = "NOT_STARTED", "未能启动", "bad"
+    LOST = "LOST", "下落不明", "bad"
+
+
+_ON_THE_PLATFORM = (RunState.RUNNING, RunState.STOPPING)
+RUN = Lifecycle(
+    "platform_run",
+    "平台任务",
+    [
+        Move("create", "领取节点", NEW, RunState.READY, SYSTEM, wakes="taken"),
+        Move("call", "请求启动", (RunState.READY, RunState.STARTING), RunState.STARTING, SYSTEM),
+        Move("release", "平台没有受理", (RunState.STARTING,), RunState.READY, SYSTEM),
+        Move("begin", "平台已受理", (RunState.STARTING,), RunState.RUNNING, SYSTEM),
+        Move("stop", "请求停止", (RunState.RUNNING,), RunState.STOPPING, SYSTEM),
+        Move("end", "运行结束", _ON_THE_PLATFORM, RunState.ENDED, SYSTEM),
+        Move("give_up", "放弃启动", (RunState.READY,), RunState.NOT_STARTED, SYSTEM),
+        Move("give_up", "放弃跟踪", (RunState.STARTING, *_ON_THE_PLATFORM), RunState.LOST, SYSTEM),
+    ],
+    final=(RunState.ENDED, RunState.NOT_STARTED, RunState.LOST),
+)
+
+
+class YingdaoLink(Shape):
+    """Where a platform's nodes run in Yingdao."""
+
+    access_key_id: Name
+    app_uuid: Name
+    account_name: Name | None = None
+    group_uuid: Name | None = None
+    robots: int = 1
+    poll_seconds: float = 30
