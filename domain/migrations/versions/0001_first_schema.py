@@ -90,6 +90,31 @@ def upgrade() -> None:
     )
     op.create_index("uq_tenants_code", "tenants", ["code"], unique=True, postgresql_where=sa.text("deleted_at IS NULL"))
     op.create_table(
+        "account_pauses",
+        sa.Column("id", sa.Uuid(), nullable=False),
+        sa.Column("tenant_id", sa.Uuid(), nullable=False),
+        sa.Column("org_id", sa.Uuid(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("created_by", sa.Uuid(), nullable=False),
+        sa.Column("updated_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("updated_by", sa.Uuid(), nullable=False),
+        sa.Column("deleted_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("system", sa.Text(), nullable=False),
+        sa.Column("account", sa.String(), nullable=False),
+        sa.Column("bot_ids", sa.ARRAY(sa.Uuid()), nullable=False),
+        sa.ForeignKeyConstraint(["tenant_id"], ["tenants.id"], name=op.f("fk_account_pauses_tenant_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_account_pauses")),
+    )
+    op.create_index(
+        "uq_account_pauses",
+        "account_pauses",
+        ["tenant_id", "system", "account"],
+        unique=True,
+        postgresql_where=sa.text("state = 'PAUSED'"),
+    )
+    op.create_table(
         "deliveries",
         sa.Column("id", sa.Uuid(), nullable=False),
         sa.Column("tenant_id", sa.Uuid(), nullable=False),
@@ -306,6 +331,17 @@ def upgrade() -> None:
     op.create_index(op.f("ix_users_login"), "users", ["login"], unique=False)
     op.create_index(
         "uq_users_login", "users", ["tenant_id", "login"], unique=True, postgresql_where=sa.text("deleted_at IS NULL")
+    )
+    op.create_table(
+        "bot_contacts",
+        sa.Column("bot_id", sa.Uuid(), nullable=False),
+        sa.Column("tenant_id", sa.Uuid(), nullable=False),
+        sa.Column("platform", sa.String(), nullable=True),
+        sa.Column("capabilities", postgresql.JSONB(), nullable=True),
+        sa.Column("seen_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(["bot_id"], ["users.id"], name=op.f("fk_bot_contacts_bot_id")),
+        sa.ForeignKeyConstraint(["tenant_id"], ["tenants.id"], name=op.f("fk_bot_contacts_tenant_id")),
+        sa.PrimaryKeyConstraint("bot_id", name=op.f("pk_bot_contacts")),
     )
     op.create_table(
         "duty_shifts",
@@ -543,6 +579,63 @@ def upgrade() -> None:
     op.create_index(op.f("ix_notifications_about_id"), "notifications", ["about_id"], unique=False)
     op.create_index(
         op.f("ix_notifications_user_id_created_at"), "notifications", ["user_id", "created_at"], unique=False
+    )
+    op.create_table(
+        "platforms",
+        sa.Column("id", sa.Uuid(), nullable=False),
+        sa.Column("tenant_id", sa.Uuid(), nullable=False),
+        sa.Column("org_id", sa.Uuid(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("created_by", sa.Uuid(), nullable=False),
+        sa.Column("updated_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("updated_by", sa.Uuid(), nullable=False),
+        sa.Column("deleted_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("code", sa.String(), nullable=False),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("capabilities", postgresql.JSONB(), nullable=False),
+        sa.Column("trial_passed", sa.Boolean(), nullable=False),
+        sa.Column("yingdao", postgresql.JSONB(), nullable=True),
+        sa.Column("sealed_secret", sa.String(), nullable=True),
+        sa.Column("bot_id", sa.Uuid(), nullable=True),
+        sa.ForeignKeyConstraint(["bot_id"], ["users.id"], name=op.f("fk_platforms_bot_id")),
+        sa.ForeignKeyConstraint(["tenant_id"], ["tenants.id"], name=op.f("fk_platforms_tenant_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_platforms")),
+    )
+    op.create_index(
+        "uq_platforms_code",
+        "platforms",
+        ["tenant_id", "code"],
+        unique=True,
+        postgresql_where=sa.text("deleted_at IS NULL"),
+    )
+    op.create_table(
+        "rebate_templates",
+        sa.Column("id", sa.Uuid(), nullable=False),
+        sa.Column("tenant_id", sa.Uuid(), nullable=False),
+        sa.Column("org_id", sa.Uuid(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("created_by", sa.Uuid(), nullable=False),
+        sa.Column("updated_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("updated_by", sa.Uuid(), nullable=False),
+        sa.Column("deleted_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("file_id", sa.Uuid(), nullable=False),
+        sa.Column("file_name", sa.String(), nullable=False),
+        sa.Column("top", postgresql.JSONB(), nullable=False),
+        sa.Column("layout", postgresql.JSONB(), nullable=False),
+        sa.ForeignKeyConstraint(["file_id"], ["files.id"], name=op.f("fk_rebate_templates_file_id")),
+        sa.ForeignKeyConstraint(["tenant_id"], ["tenants.id"], name=op.f("fk_rebate_templates_tenant_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_rebate_templates")),
+    )
+    op.create_index(
+        "uq_rebate_templates_active",
+        "rebate_templates",
+        ["tenant_id"],
+        unique=True,
+        postgresql_where=sa.text("state = 'ACTIVE'"),
     )
     op.create_table(
         "statement_bindings",
@@ -838,6 +931,26 @@ def upgrade() -> None:
         postgresql_where=sa.text("deleted_at IS NULL"),
     )
     op.create_table(
+        "platform_switches",
+        sa.Column("id", sa.Uuid(), nullable=False),
+        sa.Column("tenant_id", sa.Uuid(), nullable=False),
+        sa.Column("org_id", sa.Uuid(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("created_by", sa.Uuid(), nullable=False),
+        sa.Column("updated_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("updated_by", sa.Uuid(), nullable=False),
+        sa.Column("deleted_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("job_id", sa.Uuid(), nullable=False),
+        sa.Column("node", sa.Text(), nullable=True),
+        sa.Column("platform", sa.String(), nullable=True),
+        sa.ForeignKeyConstraint(["job_id"], ["jobs.id"], name=op.f("fk_platform_switches_job_id")),
+        sa.ForeignKeyConstraint(["tenant_id"], ["tenants.id"], name=op.f("fk_platform_switches_tenant_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_platform_switches")),
+    )
+    op.create_index(op.f("ix_platform_switches_job_id"), "platform_switches", ["job_id"], unique=False)
+    op.create_table(
         "statement_entries",
         sa.Column("statement_id", sa.Uuid(), nullable=False),
         sa.Column("position", sa.Integer(), nullable=False),
@@ -930,6 +1043,42 @@ def upgrade() -> None:
         "uq_job_artifacts_file",
         "job_artifacts",
         ["job_id", "file_id"],
+        unique=True,
+        postgresql_where=sa.text("deleted_at IS NULL"),
+    )
+    op.create_table(
+        "platform_runs",
+        sa.Column("id", sa.Uuid(), nullable=False),
+        sa.Column("tenant_id", sa.Uuid(), nullable=False),
+        sa.Column("org_id", sa.Uuid(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("created_by", sa.Uuid(), nullable=False),
+        sa.Column("updated_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("updated_by", sa.Uuid(), nullable=False),
+        sa.Column("deleted_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("platform_id", sa.Uuid(), nullable=False),
+        sa.Column("job_id", sa.Uuid(), nullable=False),
+        sa.Column("attempt_id", sa.Uuid(), nullable=False),
+        sa.Column("assignment", postgresql.JSONB(), nullable=False),
+        sa.Column("remote_id", sa.String(), nullable=True),
+        sa.Column("note", sa.String(), nullable=True),
+        sa.Column("screenshot_id", sa.Uuid(), nullable=True),
+        sa.Column("due_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("give_up_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(["attempt_id"], ["job_attempts.id"], name=op.f("fk_platform_runs_attempt_id")),
+        sa.ForeignKeyConstraint(["job_id"], ["jobs.id"], name=op.f("fk_platform_runs_job_id")),
+        sa.ForeignKeyConstraint(["platform_id"], ["platforms.id"], name=op.f("fk_platform_runs_platform_id")),
+        sa.ForeignKeyConstraint(["screenshot_id"], ["files.id"], name=op.f("fk_platform_runs_screenshot_id")),
+        sa.ForeignKeyConstraint(["tenant_id"], ["tenants.id"], name=op.f("fk_platform_runs_tenant_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_platform_runs")),
+    )
+    op.create_index(op.f("ix_platform_runs_platform_id_state"), "platform_runs", ["platform_id", "state"], unique=False)
+    op.create_index(
+        "uq_platform_runs_attempt",
+        "platform_runs",
+        ["attempt_id"],
         unique=True,
         postgresql_where=sa.text("deleted_at IS NULL"),
     )
