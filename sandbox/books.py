@@ -14,8 +14,9 @@ pragma journal_mode = wal;
 pragma synchronous = normal;
 create table if not exists documents (number primary key, system, kind, reference, contract_no, source_no, body);
 create index if not exists documents_by_reference on documents (reference);
-create table if not exists approvals (contract_no primary key, verdict);
-create table if not exists unmaintained_goods (name primary key);
+create table if not exists verdicts (contract_no primary key, verdict, reason);
+create table if not exists templates (contract_no primary key, headings);
+create table if not exists barred_goods (system, goods, contract_no, primary key (system, goods, contract_no));
 create table if not exists apps (corp_id, agent_id, secret, primary key (corp_id, agent_id));
 create table if not exists members (corp_id, agent_id, member, primary key (corp_id, agent_id, member));
 create table if not exists media (media_id primary key, corp_id, file_name, content, uploaded_at);
@@ -48,6 +49,11 @@ class Books:
         where = " and ".join(f"{column} = ?" for column in given) or "true"
         return self.sql(f"select * from {table} where {where} order by rowid", *given.values())
 
+    def rule_for(self, table: str, contract_no: str, **equal: object) -> sqlite3.Row | None:
+        """The contract's own row, or else the one for every contract."""
+        rows = self.find(table, contract_no=contract_no, **equal) or self.find(table, contract_no="", **equal)
+        return next(iter(rows), None)
+
     def documents(self, **equal: str | None) -> list[Document]:
         return [Document.model_validate_json(row["body"]) for row in self.find("documents", **equal)]
 
@@ -65,8 +71,11 @@ class Books:
         self.put("documents", **keys, body=document.model_dump_json())
         return document
 
-    def set_status(self, number: str, status: str) -> None:
-        self.sql("update documents set body = json_set(body, '$.status', ?) where number = ?", status, number)
+    def revise(self, document: Document, **changes: object) -> Document:
+        revised = document.model_copy(update=changes)
+        statement = "update documents set contract_no = ?, source_no = ?, body = ? where number = ?"
+        self.sql(statement, revised.contract_no, revised.source_no, revised.model_dump_json(), revised.number)
+        return revised
 
     def messages(self, corp_id: str, member: str | None) -> list[Message]:
         return [

@@ -1,7 +1,7 @@
 """Sets the stand-ins up, reads their books and makes them misbehave."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import asynccontextmanager
 
 import httpx
@@ -10,6 +10,7 @@ from pydantic import TypeAdapter
 from sandbox.records import (
     App,
     Approval,
+    Column,
     Document,
     DocumentKind,
     Fault,
@@ -61,13 +62,31 @@ class SandboxControl:
         )
         return TypeAdapter(list[Document]).validate_json(found)
 
-    async def set_approval(self, contract_no: str, verdict: Approval) -> None:
-        """The contract system's verdict on this contract number, whether it is entered already or later."""
-        await self.call("POST", "approvals", {"contract_no": contract_no, "verdict": verdict})
+    async def submit_for_approval(self, number: str) -> None:
+        """Press 送审 on this document of the contract system, as a planner would."""
+        await self.call("POST", f"contracts/{number}/submit")
 
-    async def set_quality_data(self, goods: str, *, maintained: bool) -> None:
-        """M5 refuses an order for goods whose quality data is not maintained."""
-        await self.call("POST", "quality-data", {"goods": goods, "maintained": maintained})
+    async def set_approval(self, contract_no: str, verdict: Approval, reason: str = "") -> None:
+        """The approver's verdict on this contract: now if it has been submitted, and at each later submission.
+
+        A contract without one follows the automatic approval switch, which starts on.
+        """
+        await self.call("POST", "approvals", {"contract_no": contract_no, "verdict": verdict, "reason": reason})
+
+    async def set_template(self, headings: Mapping[str, Column | None], contract_no: str = "") -> None:
+        """The headings that the rebate centre wants, in order, and what it reads from each. Default: every contract."""
+        await self.call("POST", "template", {"headings": dict(headings), "contract_no": contract_no})
+
+    async def set_registered(self, goods: str, *, registered: bool, contract_no: str = "") -> None:
+        """The rebate centre refuses the rows of goods, by code or name, that are not registered with it."""
+        await self._bar("rebates", goods, contract_no, not registered)
+
+    async def set_quality_data(self, goods: str, *, maintained: bool, contract_no: str = "") -> None:
+        """M5 refuses an order for goods, by code or name, whose quality data is not maintained."""
+        await self._bar("m5", goods, contract_no, not maintained)
+
+    async def _bar(self, system: SystemName, goods: str, contract_no: str, barred: bool) -> None:
+        await self.call("POST", f"{system}/goods", {"goods": goods, "contract_no": contract_no, "barred": barred})
 
     async def inject(self, fault: Fault) -> "InjectedFault":
         state = FaultState.model_validate_json(await self.call("POST", "faults", fault.model_dump()))

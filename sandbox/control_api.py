@@ -1,6 +1,6 @@
 """The routes behind `SandboxControl`."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Body, HTTPException
 
@@ -9,6 +9,7 @@ from sandbox.faults import Faults, Injected
 from sandbox.records import (
     App,
     Approval,
+    Column,
     Document,
     DocumentKind,
     Fault,
@@ -17,7 +18,9 @@ from sandbox.records import (
     SystemName,
     WeComOperation,
 )
-from sandbox.systems import contracts, m5
+from sandbox.systems import contracts, rebates
+from sandbox.systems import goods as goods_lists
+from sandbox.systems.forms import Invalid
 from sandbox.wecom import WeComStandIn
 
 Text = Annotated[str, Body()]
@@ -52,13 +55,27 @@ def control_router(books: Books, faults: Faults, wecom: WeComStandIn) -> APIRout
     ) -> list[Document]:
         return books.documents(system=system, kind=kind, reference=reference, contract_no=contract_no)
 
-    @router.post("/approvals")
-    async def set_approval(contract_no: Text, verdict: Annotated[Approval, Body()]) -> None:
-        contracts.decide(books, contract_no, verdict)
+    @router.post("/contracts/{number}/submit")
+    async def submit_for_approval(number: str) -> None:
+        try:
+            contracts.submit(books, number)
+        except Invalid as invalid:
+            raise HTTPException(409, str(invalid)) from None
 
-    @router.post("/quality-data")
-    async def set_quality_data(goods: Text, maintained: Flag) -> None:
-        m5.set_quality_data(books, goods, maintained)
+    @router.post("/approvals")
+    async def set_approval(contract_no: Text, verdict: Annotated[Approval, Body()], reason: Text = "") -> None:
+        contracts.set_verdict(books, contract_no, verdict, reason)
+
+    @router.post("/template")
+    async def set_template(headings: Annotated[dict[str, Column | None], Body()], contract_no: Text = "") -> None:
+        try:
+            rebates.set_headings(books, headings, contract_no)
+        except Invalid as invalid:
+            raise HTTPException(422, str(invalid)) from None
+
+    @router.post("/{system}/goods")
+    async def bar_goods(system: Literal["rebates", "m5"], goods: Text, barred: Flag, contract_no: Text = "") -> None:
+        goods_lists.set_barred(books, system, goods, contract_no, barred)
 
     def injected(fault_id: str) -> Injected:
         if fault_id not in faults.injected:

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 SystemName = Literal["contracts", "rebates", "m5"]
 DocumentKind = Literal["contract", "agreement", "import", "order", "receipt"]
 Approval = Literal["approved", "pending", "rejected"]
+Column = Literal["code", "name", "spec", "unit", "quantity", "unit_price", "amount", "source"]
 WeComOperation = Literal["gettoken", "send", "upload"]
 PageOperation = Literal["sign_in", "search", "view", "save"]
 
@@ -35,12 +36,21 @@ class Record(BaseModel):
 
 
 class Line(Record):
+    code: str
     name: str
     spec: str
     unit: str
     quantity: Decimal
     unit_price: Decimal
     amount: Decimal
+    source: str = ""
+
+
+class RefusedRow(Record):
+    """`row` counts the workbook's rows of data, from 1."""
+
+    row: int
+    reason: str
 
 
 class Content(Record):
@@ -53,6 +63,9 @@ class Content(Record):
     source_no: str = ""
     fields: dict[str, str] = {}
     lines: list[Line] = []
+    refused: list[RefusedRow] = []
+    approved_at: datetime | None = None
+    rejected_because: str = ""
 
 
 class Document(Content):

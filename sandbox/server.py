@@ -18,14 +18,15 @@ from sandbox.control_api import control_router
 from sandbox.faults import Faults
 from sandbox.pages import page
 from sandbox.records import ACCOUNT
-from sandbox.systems.contracts import CONTRACTS
+from sandbox.systems.contracts import CONTRACTS, ContractSite
+from sandbox.systems.goods import GoodsSite
 from sandbox.systems.m5 import M5
-from sandbox.systems.rebates import REBATES
-from sandbox.systems.site import Site
+from sandbox.systems.rebates import REBATES, RebateSite
 from sandbox.wecom import WeComStandIn
 
 HOST = "127.0.0.1"
 SYSTEMS = (CONTRACTS, REBATES, M5)
+_SITES = tuple(zip((ContractSite, RebateSite, GoodsSite), SYSTEMS, strict=True))
 
 
 class Sandbox:
@@ -89,7 +90,7 @@ def _create_app(books: Books, faults: Faults) -> FastAPI:
     app: FastAPI = FastAPIOffline(title="Liuzhuan sandbox", redoc_url=None)
     wecom = WeComStandIn(books, faults)
     app.include_router(control_router(books, faults, wecom))
-    for router in (wecom.router, chat_router(books), *(Site(system, books, faults).router for system in SYSTEMS)):
+    for router in (wecom.router, chat_router(books), *(site(each, books, faults).router for site, each in _SITES)):
         app.include_router(router, include_in_schema=False)
 
     @app.get("/", include_in_schema=False)

@@ -6,13 +6,16 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import date
-from decimal import Decimal
+from decimal import ROUND_HALF_UP, Decimal
 from typing import Literal
 
 from sandbox.books import Books
-from sandbox.records import Content, DocumentKind, Line, SystemName
+from sandbox.records import Column, Content, DocumentKind, Line, SystemName
 
+# What was typed, by field name. An uploaded file is there as hexadecimal.
 Entry = Mapping[str, str]
+
+_PASTED: tuple[Column, ...] = ("code", "name", "spec", "unit", "quantity", "unit_price", "amount", "source")
 
 
 class Invalid(Exception):
@@ -23,13 +26,13 @@ class Invalid(Exception):
 class Field:
     name: str
     label: str
-    type: Literal["text", "date", "money", "lines"] = "text"
+    type: Literal["text", "date", "money", "lines", "file"] = "text"
     required: bool = True
 
     def check(self, value: str) -> None:
         if not value:
             if self.required:
-                raise Invalid(f"请填写{self.label}")
+                raise Invalid(f"请{'选择' if self.type == 'file' else '填写'}{self.label}")
         elif self.type == "money":
             _number(value, 2, self.label)
         elif self.type == "date":
@@ -48,6 +51,7 @@ class Form:
     fields: tuple[Field, ...]
     accept: Callable[[Books, Entry], Content]
     lines_from: DocumentKind | None = None
+    amendable: bool = False
 
 
 @dataclass(frozen=True)
@@ -56,13 +60,22 @@ class System:
     title: str
     colour: str
     forms: tuple[Form, ...]
+    # Its other pages: their titles, by path.
+    pages: Mapping[str, str]
+    # Covers the first entry form of each session, until it is closed.
+    notice: str = ""
 
 
 REFERENCE = Field("reference", "外部参考号", required=False)
 CONTRACT_NO = Field("contract_no", "合同编号")
-SUPPLIER = Field("supplier_name", "供应商")
+SUPPLIER = (Field("supplier_code", "供应商编码"), Field("supplier_name", "供应商"))
 PLANNER = Field("planner_name", "计划员", required=False)
-TERMS = (Field("settlement", "结算方式"), Field("payment_term", "承付模式"))
+TERMS = (
+    Field("settlement", "结算方式"),
+    Field("payment_mode", "承付模式"),
+    Field("payment_n", "承付参数", required=False),
+    Field("payment_unit", "承付参数单位", required=False),
+)
 VALIDITY = (Field("valid_from", "生效日期", "date"), Field("valid_to", "失效日期", "date"))
 TOTAL = Field("total_amount", "总金额", "money")
 LINES = Field("lines", "货品明细", "lines")
@@ -76,7 +89,7 @@ def content_of(entry: Entry, status: str, lines: list[Line] | None = None) -> Co
     return Content(
         contract_no=entry["contract_no"],
         supplier_name=entry["supplier_name"],
-        total_amount=total_of(lines) if lines else Decimal(entry["total_amount"]),
+        total_amount=Decimal(entry["total_amount"]) if lines is None else total_of(lines),
         status=status,
         source_no=entry.get("source_no", ""),
         fields=fields,
@@ -89,28 +102,44 @@ def total_of(lines: list[Line]) -> Decimal:
 
 
 def read_lines(pasted: str) -> list[Line]:
-    """Rows as a spreadsheet copies them: name, spec, unit, quantity, price and amount, separated by tabs."""
+    """Rows as a spreadsheet copies them, separated by tabs."""
     try:
         rows = [[cell.strip() for cell in row] for row in csv.reader(io.StringIO(pasted, newline=""), "excel-tab")]
     except csv.Error:
         raise Invalid("货品明细的格式不正确") from None
-    lines = [_line(row, f"第 {number} 行") for number, row in enumerate(rows, 1) if any(row)]
+    lines = []
+    for number, row in enumerate(filter(any, rows), 1):
+        if len(row) not in (len(_PASTED) - 1, len(_PASTED)):
+            raise Invalid(f"第 {number} 行应有货品编码、品名、规格、单位、数量、单价、金额 7 列，其后可加货源")
+        try:
+            lines.append(line_of(dict(zip(_PASTED, row, strict=False))))
+        except Invalid as invalid:
+            raise Invalid(f"第 {number} 行的{invalid}") from None
     if not lines:
         raise Invalid("请填写货品明细")
     return lines
 
 
-def _line(row: list[str], place: str) -> Line:
-    if len(row) != 6 or not row[0]:
-        raise Invalid(f"{place}应有品名、规格、单位、数量、单价、金额 6 列，且品名不能为空")
-    quantity = _number(row[3], 4, f"{place}的数量")
-    price = _number(row[4], 4, f"{place}的单价")
-    amount = _number(row[5], 2, f"{place}的金额")
+def line_of(cells: Mapping[Column, str]) -> Line:
+    """Without a column for the amount, it is worked out."""
+    if not cells["code"]:
+        raise Invalid("货品编码不能为空")
+    quantity, price = _number(cells["quantity"], 4, "数量"), _number(cells["unit_price"], 4, "单价")
     if not quantity:
-        raise Invalid(f"{place}的数量必须大于 0")
-    if abs(quantity * price - amount) > Decimal("0.005"):
-        raise Invalid(f"{place}的金额不等于数量乘以单价")
-    return Line(name=row[0], spec=row[1], unit=row[2], quantity=quantity, unit_price=price, amount=amount)
+        raise Invalid("数量必须大于 0")
+    amount = (quantity * price).quantize(Decimal("0.01"), ROUND_HALF_UP)
+    if "amount" in cells and _number(cells["amount"], 2, "金额") != amount:
+        raise Invalid("金额不等于数量乘以单价")
+    return Line(
+        code=cells["code"],
+        name=cells.get("name", ""),
+        spec=cells.get("spec", ""),
+        unit=cells.get("unit", ""),
+        quantity=quantity,
+        unit_price=price,
+        amount=amount,
+        source=cells.get("source", ""),
+    )
 
 
 def _number(text: str, places: int, label: str) -> Decimal:

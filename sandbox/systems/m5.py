@@ -2,22 +2,15 @@
 
 from sandbox.books import Books
 from sandbox.records import Content
-from sandbox.systems import forms
+from sandbox.systems import forms, goods
 from sandbox.systems.forms import Entry, Field, Form, Invalid, System
-
-
-def set_quality_data(books: Books, goods: str, maintained: bool) -> None:
-    if maintained:
-        books.sql("delete from unmaintained_goods where name = ?", goods)
-    else:
-        books.put("unmaintained_goods", name=goods)
 
 
 def _accept_order(books: Books, entry: Entry) -> Content:
     lines = forms.read_lines(entry["lines"])
     for number, line in enumerate(lines, 1):
-        if books.find("unmaintained_goods", name=line.name):
-            raise Invalid(f"第 {number} 行货品的质管基础数据未维护，不能保存")
+        if goods.is_barred(books, "m5", line, entry["contract_no"]):
+            raise Invalid(f"第 {number} 行货品 {line.name} 的质管基础数据未维护，不能保存")
     return forms.content_of(entry, "已保存", lines)
 
 
@@ -32,7 +25,7 @@ def _accept_receipt(books: Books, entry: Entry) -> Content:
 _ORDER = (
     forms.CONTRACT_NO,
     Field("source_no", "采购协议号", required=False),
-    forms.SUPPLIER,
+    *forms.SUPPLIER,
     forms.PLANNER,
     *forms.TERMS,
     forms.REFERENCE,
@@ -48,4 +41,6 @@ M5 = System(
         Form("order", "采购订单", "PO", _ORDER, _accept_order),
         Form("receipt", "收货通知单", "SH", _RECEIPT, _accept_receipt),
     ),
+    {"goods": "质管基础数据"},
+    notice="每月最后一天 22:00 起月结，其间不能保存单据。请提前安排。",
 )

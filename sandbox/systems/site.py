@@ -5,12 +5,13 @@ from functools import partial
 
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.responses import RedirectResponse
+from starlette.datastructures import UploadFile
 
 from sandbox.books import Books
 from sandbox.faults import Faults
 from sandbox.pages import page
 from sandbox.records import ACCOUNT, Document
-from sandbox.systems.forms import Entry, Form, Invalid, System, total_of
+from sandbox.systems.forms import Entry, Field, Form, Invalid, System, total_of
 
 _ROWS_SHOWN = 100
 
@@ -21,24 +22,35 @@ class Site:
         self._books = books
         self._faults = faults
         self._root = f"/{system.name}"
-        self._page = partial(page, system=system)
+        self._page = partial(page, system=system, error="", notice="")
         self._sessions: set[str] = set()
+        self._have_seen_notice: set[str] = set()
         self.router = APIRouter(prefix=self._root)
         self.router.get("/sign-in")(self._sign_in_page)
         self.router.post("/sign-in")(self._sign_in)
-        signed_in = [Depends(self._require_session)]
-        self.router.get("/", dependencies=signed_in)(self._home)
-        self.router.get("/{kind}", dependencies=signed_in)(self._search)
-        self.router.get("/{kind}/new", dependencies=signed_in)(self._entry_page)
-        self.router.post("/{kind}/new", dependencies=signed_in)(self._save)
-        self.router.get("/{kind}/{number}", dependencies=signed_in)(self._view)
+        inside = APIRouter(dependencies=[Depends(self._require_session)])
+        self._add_own_pages(inside)
+        inside.get("/")(self._home)
+        inside.get("/{kind}")(self._search)
+        inside.get("/{kind}/new")(self._entry_page)
+        inside.post("/{kind}/new")(self._save)
+        inside.get("/{kind}/{number}")(self._view)
+        inside.get("/{kind}/{number}/edit")(self._edit_page)
+        inside.post("/{kind}/{number}/edit")(self._amend)
+        self.router.include_router(inside)
+
+    def _add_own_pages(self, router: APIRouter) -> None:
+        """The pages that only this system has."""
+
+    def _go_to(self, path: str) -> Response:
+        return RedirectResponse(f"{self._root}/{path}", 303)
 
     async def _require_session(self, request: Request) -> None:
         if request.cookies.get("session") not in self._sessions:
             raise HTTPException(303, headers={"Location": f"{self._root}/sign-in"})
 
     async def _sign_in_page(self) -> Response:
-        return self._page("sign_in.html", account=ACCOUNT, error="")
+        return self._page("sign_in.html", account=ACCOUNT)
 
     async def _sign_in(self, request: Request) -> Response:
         typed = await request.form()
@@ -48,7 +60,7 @@ class Site:
                 return self._page("sign_in.html", account=ACCOUNT, error="用户名或密码错误")
             session = secrets.token_urlsafe()
             self._sessions.add(session)
-            response = RedirectResponse(f"{self._root}/", 303)
+            response = self._go_to("")
             response.set_cookie("session", session, path=self._root, httponly=True)
             return response
 
@@ -68,26 +80,51 @@ class Site:
             "search.html", form=form, reference=reference, contract_no=contract_no, documents=newest, count=len(found)
         )
 
-    async def _entry_page(self, kind: str) -> Response:
-        return self._page("entry.html", form=self._form(kind), entry={}, error="")
+    async def _entry_page(self, request: Request, kind: str) -> Response:
+        session = request.cookies["session"]
+        notice = "" if session in self._have_seen_notice else self._system.notice
+        self._have_seen_notice.add(session)
+        return self._page("entry.html", form=self._form(kind), document=None, entry={}, notice=notice)
+
+    async def _edit_page(self, kind: str, number: str) -> Response:
+        document = self._amendable(kind, number)
+        entry = document.model_dump(mode="json") | document.fields
+        return self._page("entry.html", form=self._form(kind), document=document, entry=entry)
 
     async def _save(self, request: Request, kind: str) -> Response:
-        form, typed = self._form(kind), await request.form()
-        entry = {field.name: str(typed.get(field.name, "")).strip() for field in form.fields}
+        return await self._receive(request, self._form(kind), None)
+
+    async def _amend(self, request: Request, kind: str, number: str) -> Response:
+        return await self._receive(request, self._form(kind), self._amendable(kind, number))
+
+    async def _receive(self, request: Request, form: Form, amended: Document | None) -> Response:
+        async with request.form() as typed:
+            entry = {field.name: await _value(field, typed.get(field.name, "")) for field in form.fields}
         sources = self._books.documents(number=entry.get("source_no", ""))
         contract_no = entry.get("contract_no", sources[0].contract_no if sources else "")
-        call = {"kind": kind, "reference": entry["reference"], "contract_no": contract_no}
-        return await self._faults.around(request, self._system.name, "save", partial(self._issue, form, entry), **call)
+        call = {"kind": form.kind, "reference": entry["reference"], "contract_no": contract_no}
+        act = partial(self._keep, form, entry, amended)
+        return await self._faults.around(request, self._system.name, "save", act, **call)
 
-    def _issue(self, form: Form, entry: Entry) -> Response:
+    def _keep(self, form: Form, entry: Entry, amended: Document | None) -> Response:
         try:
             for field in form.fields:
                 field.check(entry[field.name])
             content = form.accept(self._books, entry)
         except Invalid as invalid:
-            return self._page("entry.html", form=form, entry=entry, error=str(invalid))
-        document = self._books.issue(self._system.name, form.kind, form.prefix, entry["reference"], content)
-        return RedirectResponse(f"{self._root}/{form.kind}/{document.number}", 303)
+            return self._page("entry.html", form=form, document=amended, entry=entry, error=str(invalid))
+        if amended:
+            document = self._books.revise(amended, **dict(content))
+        else:
+            document = self._books.issue(self._system.name, form.kind, form.prefix, entry["reference"], content)
+        return self._go_to(f"{form.kind}/{document.number}")
+
+    def _amendable(self, kind: str, number: str) -> Document:
+        form = self._form(kind)
+        document = self._books.document(form.kind, number)
+        if document is None or not form.amendable:
+            raise HTTPException(404)
+        return document
 
     async def _view(self, request: Request, kind: str, number: str) -> Response:
         form = self._form(kind)
@@ -111,3 +148,9 @@ class Site:
             if form.kind == kind:
                 return form
         raise HTTPException(404)
+
+
+async def _value(field: Field, given: str | UploadFile) -> str:
+    if field.type == "file":
+        return (await given.read()).hex() if isinstance(given, UploadFile) else ""
+    return str(given).strip()
