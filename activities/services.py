@@ -21,6 +21,7 @@ from gateways.mqtt import Mqtt
 from gateways.ocr import Ocr
 from gateways.store import Store
 from gateways.wecom import WeCom
+from gateways.yingdao import Yingdao
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,7 @@ class Services:
     valkey: Redis
     mqtt: Mqtt
     wecom: WeCom
+    yingdao: Yingdao
     ocr: Ocr
 
 
@@ -59,6 +61,7 @@ async def open_services(settings: Settings) -> AsyncIterator[Services]:
             valkey=valkey,
             mqtt=Mqtt(required(settings.mqtt_url, "mqtt_url").get_secret_value()),
             wecom=WeCom(http, settings.wecom_url, valkey),
+            yingdao=Yingdao(http, settings.yingdao_url),
             ocr=Ocr(http, required(settings.ocr_url, "ocr_url")),
         )
 
