@@ -85,6 +85,7 @@ class Procurement(Section):
     number_formats: list[Annotated[str, Field(min_length=1, max_length=200)]] = Field(
         default=[], max_length=50, title="合同编号格式", description="正则表达式；不符合任何一条的编号由计划员核对"
     )
+    attachment_wait_minutes: Minutes = Field(default=30, title="附件等待所属合同多少分钟后请计划员指定")
     bot_claim_minutes: Minutes = Field(default=10, title="多少分钟没有机器人领取则通知运维")
     bot_lease_minutes: Minutes = Field(default=15, title="机器人多少分钟没有心跳则视为超时")
     bot_longest_minutes: Minutes = Field(default=60, title="机器人执行一个节点的最长时间（分钟）")

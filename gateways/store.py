@@ -35,6 +35,13 @@ class Store:
     async def get(self, key: str) -> bytes | None:
         return await _call(lambda: self._read(key))
 
+    async def delete_all(self, prefix: str) -> None:
+        await _call(lambda: self._delete_all(prefix))
+
+    def _delete_all(self, prefix: str) -> None:
+        for found in list(self._client.list_objects(self._bucket, prefix)):
+            self._client.remove_object(self._bucket, str(found.object_name))
+
     def _read(self, key: str) -> bytes | None:
         try:
             with self._client.get_object(self._bucket, key) as response:

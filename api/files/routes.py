@@ -28,6 +28,7 @@ class FileFacts(Shape):
     size: int
     sha256: str
     pages: int | None
+    purged: bool
 
 
 class FileLinks(FileFacts):
@@ -79,7 +80,8 @@ async def link_to_file(file_id: UUID, tx: Read, call: Calling) -> Envelope[FileL
 @router.get("/api/files/{file_id}/accesses")
 async def list_file_accesses(file_id: UUID, tx: Read) -> Envelope[list[Access]]:
     """The latest thousand openings of the file's links."""
-    return ok([Access.model_validate(access) for access in await actions.accesses(tx, file_id)])
+    accesses = await actions.accesses(tx, [await tx.get(StoredFile, file_id)], latest=1000)
+    return ok([Access.model_validate(access) for access in accesses])
 
 
 @router.get("/links/files/{token}", response_class=Response)

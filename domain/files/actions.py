@@ -4,9 +4,9 @@ from uuid import UUID
 from sqlmodel import col, select
 
 from domain.core.actor import Role
-from domain.core.errors import Invalid
+from domain.core.errors import Invalid, NotFound
 from domain.core.transaction import Tx
-from domain.files.rules import Purpose
+from domain.files.rules import FileState, Purpose
 from domain.files.tables import FileAccess, StoredFile
 
 
@@ -24,9 +24,28 @@ async def own_upload(tx: Tx, file_id: UUID, purpose: Purpose, field: str) -> Sto
     return file
 
 
+async def rename(tx: Tx, file: StoredFile, name: str) -> None:
+    if file.name != name:
+        async with tx.system.act(StoredFile, file.id, "rename"):
+            file.name = name
+
+
+async def shares_its_bytes(tx: Tx, file: StoredFile) -> bool:
+    """Whether another file that is still kept has the same object in the store."""
+    twins = tx.system.select(StoredFile).filter_by(object_key=file.object_key, state=FileState.ACTIVE)
+    return await tx.first(twins.where(col(StoredFile.id) != file.id)) is not None
+
+
+async def mark_purged(tx: Tx, file_id: UUID) -> None:
+    async with tx.act(StoredFile, file_id, "purge"):
+        pass
+
+
 async def record_access(tx: Tx, file_id: UUID, page: int | None) -> StoredFile:
     """The right to this file was checked when its link was made."""
     file = await tx.system.get(StoredFile, file_id)
+    if file.purged:
+        raise NotFound(f"这个文件{file.state.label}")
     tx.session.add(
         FileAccess(
             tenant_id=file.tenant_id,
@@ -42,8 +61,8 @@ async def record_access(tx: Tx, file_id: UUID, page: int | None) -> StoredFile:
     return file
 
 
-async def accesses(tx: Tx, file_id: UUID) -> Sequence[FileAccess]:
+async def accesses(tx: Tx, files: Sequence[StoredFile], latest: int) -> Sequence[FileAccess]:
+    """Of files that the caller has been allowed to read, newest first."""
     tx.actor.require(Role.ADMIN)
-    file = await tx.get(StoredFile, file_id)
-    query = select(FileAccess).where(col(FileAccess.file_id) == file.id)
-    return await tx.all(query.order_by(col(FileAccess.id).desc()).limit(1000))
+    query = select(FileAccess).where(col(FileAccess.file_id).in_([file.id for file in files]))
+    return await tx.all(query.order_by(col(FileAccess.id).desc()).limit(latest))

@@ -7,8 +7,8 @@ import pillow_heif
 import pypdfium2
 from PIL import Image, ImageOps
 
-from domain.core.errors import Invalid, NotFound, TooLarge
-from domain.files.rules import PDF
+from domain.core.errors import NotFound, TooLarge
+from domain.files.rules import PDF, Unopenable
 
 LONGEST_SIDE = 1800
 MAX_PIXELS = 120_000_000
@@ -27,7 +27,7 @@ def preview(content: bytes, content_type: str, page: int = 1) -> Preview:
     try:
         image, pages = _pdf_page(content, page) if content_type == PDF else _photo(content, page)
     except (OSError, ValueError, EOFError, SyntaxError, RuntimeError):
-        raise Invalid.field("file", "文件不完整、已损坏或设有密码，无法打开") from None
+        raise Unopenable.damaged() from None
     paper = Image.new("RGB", image.size, "white")
     paper.paste(image, mask=image.getchannel("A"))
     # Drawn afresh, so it has no EXIF: neither an orientation to apply twice, nor the place where it was taken.

@@ -10,7 +10,7 @@ import pillow_heif
 
 from domain.core.actor import ANYONE, STAFF, SYSTEM, Role
 from domain.core.errors import Invalid, TooLarge
-from domain.core.lifecycle import NEW, Lifecycle, Move, Standing
+from domain.core.lifecycle import NEW, STAY, Lifecycle, Move
 from domain.core.values import Labelled
 
 MEGABYTE = 1024 * 1024
@@ -24,14 +24,39 @@ PICTURED = PHOTOS | {PDF, "image/tiff"}
 ZIP = "application/zip"
 XLS = "application/vnd.ms-excel"
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
-_TABLES = frozenset({UNRECOGNISED, ZIP, XLS, XLSX})
+# Some programs order an xlsx's parts so that it passes for any zip.
+WORKBOOKS = frozenset({ZIP, XLS, XLSX})
+_TABLES = WORKBOOKS | {UNRECOGNISED}
 
-STORED_FILE = Lifecycle("file", "文件", [Move("create", "上传", NEW, Standing.ACTIVE, ANYONE)])
+
+class FileState(Labelled):
+    ACTIVE = "ACTIVE", "留存中", "good"
+    PURGED = "PURGED", "已过保留期，已清除"
+
+
+STORED_FILE = Lifecycle(
+    "file",
+    "文件",
+    [
+        Move("create", "上传", NEW, FileState.ACTIVE, ANYONE),
+        Move("rename", "改名", (FileState.ACTIVE,), STAY, SYSTEM),
+        Move("purge", "到期清除", (FileState.ACTIVE,), FileState.PURGED, SYSTEM),
+    ],
+    final=(FileState.PURGED,),
+)
+
+
+class Unopenable(Invalid):
+    """As a file that is still being copied would be."""
+
+    @classmethod
+    def damaged(cls) -> Invalid:
+        return cls.field("file", "文件不完整、已损坏或设有密码，无法打开")
 
 
 class Purpose(Labelled):
     PHOTO = "photo", "现场照片"
-    CONTRACT = "contract", "合同扫描件"
+    CONTRACT = "contract", "合同文件"
     EVIDENCE = "evidence", "执行截图"
     LOG = "log", "运行日志"
     RECORDING = "recording", "录屏"
@@ -61,7 +86,7 @@ _TEMPLATE_KEEPERS = frozenset({Role.PURCHASING, Role.ADMIN})
 _VIDEOS = frozenset({"video/mp4", "video/webm", "video/x-matroska", "video/x-msvideo", "video/quicktime"})
 POLICIES = {
     Purpose.PHOTO: Policy(20, PHOTOS, "JPG、PNG、WebP 或 HEIC 照片", STAFF, {Role.DISPATCHER, Role.SUPERVISOR}),
-    Purpose.CONTRACT: Policy(50, PICTURED, "PDF 或图片", _BUYERS | SYSTEM, _BUYERS),
+    Purpose.CONTRACT: Policy(50, PICTURED | WORKBOOKS, "PDF、图片或 Excel 表格", _BUYERS | SYSTEM, _BUYERS),
     Purpose.EVIDENCE: Policy(20, PHOTOS, "JPG 或 PNG 截图", {Role.BOT} | SYSTEM, _FIXERS),
     Purpose.LOG: Policy(20, {UNRECOGNISED, ZIP, "application/gzip"}, "文本或压缩包", {Role.BOT} | SYSTEM, _FIXERS),
     Purpose.RECORDING: Policy(50, _VIDEOS, "MP4、WebM、MKV、AVI 或 MOV 视频", {Role.BOT}, _BUYERS | {Role.OPS}),
@@ -81,12 +106,14 @@ def ensure_size(purpose: Purpose, size: int) -> None:
     if size > megabytes * MEGABYTE:
         raise TooLarge(f"{purpose.label}不能超过 {megabytes} MB")
     if not size:
-        raise Invalid.field("file", "文件是空的")
+        raise Unopenable.field("file", "文件是空的")
 
 
 def content_type_of(purpose: Purpose, content: bytes) -> str:
     """Judged by content: phones send HEIC under the name .jpg, and in more kinds than `filetype` knows."""
     ensure_size(purpose, len(content))
+    if content.count(0) == len(content):
+        raise Unopenable.damaged()
     content_type: str = filetype.guess_mime(content) or pillow_heif.get_file_mimetype(content) or UNRECOGNISED
     if content_type not in POLICIES[purpose].types:
         raise Invalid.field("file", f"{purpose.label}须是{POLICIES[purpose].wanted}")

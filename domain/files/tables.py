@@ -6,24 +6,27 @@ from sqlmodel import Field, SQLModel, col
 
 from domain.core.actor import Actor
 from domain.core.columns import code
-from domain.core.lifecycle import Standing
 from domain.core.records import Record
-from domain.files.rules import POLICIES, STORED_FILE, Purpose
+from domain.files.rules import POLICIES, STORED_FILE, FileState, Purpose
 
 
 class StoredFile(Record, table=True):
     __tablename__ = "files"
     lifecycle = STORED_FILE
 
-    state: Standing = Field(default=None, sa_type=code(Standing))
+    state: FileState = Field(default=None, sa_type=code(FileState))
     purpose: Purpose = Field(sa_type=code(Purpose))
     name: str
     content_type: str
     size: int
     sha256: str
-    object_key: str
+    object_key: str = Field(index=True)
     # How many pages can be shown as pictures. None if it is not known, or the file has none.
     pages: int | None = None
+
+    @property
+    def purged(self) -> bool:
+        return self.state is FileState.PURGED
 
     def preview_key(self, page: int) -> str:
         return f"{self.object_key}.page-{page}.jpg"

@@ -11,6 +11,8 @@ from domain.core.lifecycle import NEW, Lifecycle, Move, Standing
 from domain.core.records import Case, Record
 from domain.core.transaction import Tx
 from domain.core.values import Labelled
+from domain.core.workflows import Owner
+from domain.files.tables import StoredFile
 from domain.procurement.rules.nodes import Node
 from domain.procurement.tables import Attempt, Job
 
@@ -27,10 +29,22 @@ class Kind(Labelled):
     MANIFEST = "MANIFEST", "归档清单"
 
 
+# These come from people, and at any time, so the job's timeline shows them.
+ADDED = (Kind.ATTACHMENT, Kind.IMPORT_TEMPLATE)
+ARTIFACT = Lifecycle(
+    "artifact",
+    "文件",
+    [
+        Move("create", "留存", NEW, Standing.ACTIVE, SYSTEM, routine=True),
+        Move("add", "并入", NEW, Standing.ACTIVE, SYSTEM),
+    ],
+)
+
+
 class Artifact(Record, table=True):
     __tablename__ = "job_artifacts"
     __table_args__ = (unique("uq_job_artifacts_file", "job_id", "file_id", message="这个文件已经在流程单里了"),)
-    lifecycle = Lifecycle("artifact", "流程单文件", [Move("create", "留存", NEW, Standing.ACTIVE, SYSTEM)])
+    lifecycle = ARTIFACT
     readers = Job.readers
 
     state: Standing = Field(default=None, sa_type=code(Standing))
@@ -39,6 +53,10 @@ class Artifact(Record, table=True):
     file_id: UUID = Field(foreign_key="files.id", index=True)
     node: Node = Field(sa_type=code(Node))
     attempt_id: UUID | None = Field(default=None, foreign_key="job_attempts.id")
+
+    @property
+    def owner(self) -> Owner:
+        return Owner(f"contract/{self.job_id}", self.job_id)
 
 
 async def keep(tx: Tx, job: Job, kind: Kind, file_id: UUID, attempt: Attempt | None = None) -> Artifact:
@@ -53,6 +71,8 @@ async def keep(tx: Tx, job: Job, kind: Kind, file_id: UUID, attempt: Attempt | N
         node=attempt.node if attempt else job.node,
         attempt_id=attempt.id if attempt else None,
     )
+    if kind in ADDED:
+        return await tx.system.create(artifact, "add", (await tx.system.get(StoredFile, file_id)).name)
     return await tx.system.create(artifact)
 
 

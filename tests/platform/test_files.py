@@ -1,11 +1,13 @@
 import hashlib
 import io
 from datetime import UTC, datetime, timedelta
+from uuid import UUID
 
 import pillow_heif
 import pytest
 from PIL import ExifTags, Image
 
+from domain.files.tables import StoredFile
 from sandbox.client import Refused
 from sandbox.demo.procurement import CLEAR
 from tests.support.procurement import blank_page
@@ -105,9 +107,10 @@ async def test_a_link_ends_with_its_time_or_its_holder_and_is_no_bearer_token(of
 
 async def test_a_file_changed_in_the_store_is_not_served(company, services):
     file = await stored(company.admin, "photo", "a.jpg", blank_page())
-    tenant_id = (await company.admin.get("/api/me"))["tenantId"]
+    async with services.database.session() as session:
+        key = (await session.get_one(StoredFile, UUID(file["id"]))).object_key
 
-    await services.store.put(f"{tenant_id}/{file['sha256']}", blank_page(), "image/jpeg")
+    await services.store.put(key, blank_page(), "image/jpeg")
 
     assert "被改动" in (await company.anonymous.request("GET", file["url"])).json()["message"]
 
