@@ -2,10 +2,22 @@
 
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
+from uuid import UUID
 
+from domain.core.actor import Role
 from domain.core.records import Case
 from domain.core.transaction import Tx
 from domain.tasks.tables import Task
+
+
+class Standing(NamedTuple):
+    """Where a case is now, for the receipt of a task that has been answered."""
+
+    text: str
+    # The case's phone page.
+    page: str
+    # The route that takes the last step back, and for how many seconds more.
+    undo: tuple[str, int] | None = None
 
 
 class Kind(NamedTuple):
@@ -15,3 +27,6 @@ class Kind(NamedTuple):
     apply: Callable[[Tx, Task, str | None], Awaitable[object]]
     # The case's console page, with `{}` for its id.
     page: str
+    # Opens the same question for another role, if the form names any.
+    ask_instead: Callable[[Tx, Task, Role, str | None], Awaitable[Task]] | None = None
+    standing: Callable[[Tx, UUID], Awaitable[Standing]] | None = None

@@ -7,6 +7,7 @@ from sqlmodel import col, select
 
 from api.dependencies import Paged, Read
 from api.pages import Render, page_router
+from api.tasks.kind import Kind
 from api.tasks.kinds import KINDS
 from domain.core.actor import STAFF
 from domain.core.queries import page_of
@@ -37,22 +38,27 @@ async def task_page(task_id: UUID, render: Render, tx: Read) -> Response:
     colleagues = await queries.colleagues(tx, task) if may_pass_on else []
     has_it_already = (task.assignee_id, tx.actor.id if may_answer else None)
     moves = select(AuditEntry).where(col(AuditEntry.record_id) == task.id).order_by(col(AuditEntry.id))
+    form, kind = task.form_for(tx.actor), KINDS.get(task.kind)
+    if kind and not await _may_read_case(tx, task, kind):
+        kind = None
+    crops = [crop for field in form.fields for crop in field.crops.values()]
+    file_ids = {picture.file_id for picture in form.pictures} | {crop.file_id for crop in crops}
     return await render(
         "tasks/task.html",
         task=task,
+        form=form,
+        visible={file_id for file_id in file_ids if await queries.may_see(tx, task, file_id)},
+        other_roles={role: role.label for role in form.other_roles if may_pass_on},
         may_answer=may_answer,
         may_pass_on=may_pass_on,
         colleagues={person.id: person.name for person in colleagues if person.id not in has_it_already},
         timeline=await tx.all(moves),
         workflow_url=None,
-        case_page=await _case_page(tx, task),
+        case_page=kind and kind.page.format(task.case_id),
+        standing=await kind.standing(tx, task.case_id) if kind and kind.standing else None,
     )
 
 
-async def _case_page(tx: Tx, task: Task) -> str | None:
+async def _may_read_case(tx: Tx, task: Task, kind: Kind) -> bool:
     """Holding a task gives no right to read its case."""
-    kind = KINDS.get(task.kind)
-    if kind is None:
-        return None
-    case = await tx.first(tx.select(kind.case).where(col(kind.case.id) == task.case_id))
-    return kind.page.format(case.id) if case else None
+    return await tx.first(tx.select(kind.case).where(col(kind.case.id) == task.case_id)) is not None

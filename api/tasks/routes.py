@@ -1,17 +1,22 @@
 from datetime import datetime
 from uuid import UUID
 
-from fastapi import APIRouter
+from anyio import to_thread
+from fastapi import APIRouter, Response
 
+from activities import files
 from api.dependencies import Calling, Paged, Read, Write
 from api.envelope import Envelope, Listing, Receipt, listing, ok
 from api.tasks.kinds import KINDS
 from domain.core.actor import Role
+from domain.core.errors import Forbidden, Invalid, NotFound
 from domain.core.queries import page_of
 from domain.core.transaction import Tx
 from domain.core.values import Input, Note, Shape
+from domain.files.actions import record_access
+from domain.files.pictures import cropped
 from domain.tasks import actions
-from domain.tasks.queries import inbox
+from domain.tasks.queries import inbox, may_see
 from domain.tasks.rules import Form, Submission
 from domain.tasks.tables import Task
 
@@ -27,6 +32,7 @@ class TaskSummary(Shape):
     case_id: UUID
     role: Role
     routed_role: Role
+    joint_role: Role | None
     assignee_id: UUID | None
     assignee_name: str | None
     created_at: datetime
@@ -40,12 +46,16 @@ class TaskView(TaskSummary):
 
 
 class Reassignment(Input):
-    user_id: UUID
+    """To a colleague, or to one of the form's `otherRoles`."""
+
+    user_id: UUID | None = None
+    role: Role | None = None
     note: Note | None = None
 
 
 class Submitted(Receipt):
     outcome: str
+    expect: str
 
 
 @router.get("/my")
@@ -56,7 +66,23 @@ async def list_my_tasks(tx: Read, paging: Paged) -> Envelope[Listing[TaskSummary
 
 @router.get("/{task_id}")
 async def get_task(task_id: UUID, tx: Read) -> Envelope[TaskView]:
-    return ok(TaskView.model_validate(await tx.get(Task, task_id)))
+    task = await tx.get(Task, task_id)
+    return ok(TaskView.model_validate(task).model_copy(update={"form": task.form_for(tx.actor)}))
+
+
+@router.get("/{task_id}/crop", response_class=Response)
+async def get_crop(task_id: UUID, call: Calling, field: str = "", cell: str = "") -> Response:
+    """The part of the scan from which a field, or one of its cells, was read. Each view is logged."""
+    async with call.services.database.begin(call.actor, call.origin) as tx:
+        task = await tx.get(Task, task_id)
+        crop = next((each.crops.get(cell) for each in task.form.fields if each.name == field), None)
+        if crop is None:
+            raise NotFound("这一项没有对应的扫描件截图")
+        if not await may_see(tx, task, crop.file_id):
+            raise Forbidden("您的角色不能查看这份文件")
+        file = await record_access(tx, crop.file_id, crop.page)
+    page = await files.picture(call.services.store, file, crop.page)
+    return Response(await to_thread.run_sync(cropped, page, crop.box), media_type="image/jpeg")
 
 
 @router.post("/{task_id}/claim")
@@ -71,7 +97,12 @@ async def release_task(task_id: UUID, write: Write) -> Envelope[Receipt]:
 
 @router.post("/{task_id}/reassign")
 async def reassign_task(task_id: UUID, body: Reassignment, write: Write) -> Envelope[Receipt]:
-    return await write(Receipt, actions.reassign, task_id, body.user_id, body.note)
+    """Another role gets a new task, with that role's fields, and the answer is that one."""
+    if body.user_id and not body.role:
+        return await write(Receipt, actions.reassign, task_id, body.user_id, body.note)
+    if body.role and not body.user_id:
+        return await write(Receipt, _pass_to_role, task_id, body.role, body.note)
+    raise Invalid.field("userId", "请选择一名同事或一个角色")
 
 
 @router.post("/{task_id}/submit")
@@ -80,10 +111,19 @@ async def submit_task(task_id: UUID, body: Submission, call: Calling) -> Envelop
     return await call.keyed(f"task/{task_id}/{body.submit_token}")(Submitted, _submit, task_id, body)
 
 
+async def _pass_to_role(tx: Tx, task_id: UUID, role: Role, note: str | None) -> Task:
+    task = await tx.get(Task, task_id)
+    kind = KINDS[task.kind]
+    task = await actions.give_away(tx, await tx.system.lock(kind.case, task.case_id), task_id, role, note)
+    assert kind.ask_instead
+    return await kind.ask_instead(tx.system, task, role, note)
+
+
 async def _submit(tx: Tx, task_id: UUID, submission: Submission) -> Submitted:
     task = await tx.get(Task, task_id)
     kind = KINDS[task.kind]
     await tx.system.lock(kind.case, task.case_id)
     task, choice = await actions.submit(tx, task_id, submission)
     await kind.apply(tx.system, task, submission.note)
-    return Submitted(id=task.id, status=task.state, version=task.version, outcome=choice.outcome)
+    expect = task.form.expect if choice.resumes else ""
+    return Submitted(id=task.id, status=task.state, version=task.version, outcome=choice.outcome, expect=expect)

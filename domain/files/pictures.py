@@ -36,6 +36,16 @@ def preview(content: bytes, content_type: str, page: int = 1) -> Preview:
     return Preview(jpeg.getvalue(), pages)
 
 
+def cropped(jpeg: bytes, box: tuple[float, float, float, float]) -> bytes:
+    """A part of a previewed page, given as fractions of it, with a margin that shows what stands around."""
+    page, part, margin = Image.open(io.BytesIO(jpeg)), io.BytesIO(), LONGEST_SIDE // 100
+    left, top, right, bottom = (round(edge * side) for edge, side in zip(box, page.size * 2, strict=True))
+    left, top = max(left - 2 * margin, 0), max(top - margin, 0)
+    right, bottom = min(right + 2 * margin, page.width), min(bottom + margin, page.height)
+    page.crop((left, top, right, bottom)).save(part, "JPEG", quality=90)
+    return part.getvalue()
+
+
 def _pdf_page(content: bytes, number: int) -> tuple[Image.Image, int]:
     document = pypdfium2.PdfDocument(content)
     try:

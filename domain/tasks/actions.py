@@ -4,11 +4,12 @@ from uuid import UUID, uuid4
 
 from domain.core.actor import Actor, Role
 from domain.core.errors import Conflict, Forbidden, Invalid
+from domain.core.records import Case
 from domain.core.transaction import Tx
 from domain.notifications.actions import notify, settle_messages
-from domain.tasks.chasing import message_about
+from domain.tasks.chasing import message_about, withdraw_tasks
 from domain.tasks.queries import colleagues
-from domain.tasks.rules import Choice, Submission, choice_for, values_of
+from domain.tasks.rules import WAITING, Choice, Submission, choice_for, values_of
 from domain.tasks.tables import Task
 
 
@@ -47,16 +48,28 @@ async def reassign(tx: Tx, task_id: UUID, user_id: UUID, note: str | None) -> Ta
     return task
 
 
+async def give_away(tx: Tx, case: Case, task_id: UUID, role: Role, note: str | None) -> Task:
+    """Withdraw a task in favour of another role's, which the caller, holding the case's lock, opens next."""
+    task = await tx.lock(Task, task_id)
+    _require_passer(task, tx.actor)
+    if task.state not in WAITING:
+        raise Conflict(f"这条待办{task.state.label}，不能转交")
+    if role not in task.form.other_roles:
+        raise Invalid.field("role", f"这条待办不能转给{role.label}")
+    await withdraw_tasks(tx, case, "：".join(filter(None, (f"{tx.actor.name}转给{role.label}", note))), task.kind)
+    return task
+
+
 async def submit(tx: Tx, task_id: UUID, submission: Submission) -> tuple[Task, Choice]:
     """Record the answer. The caller has locked the task's case, and applies the answer in this transaction."""
     async with tx.act(Task, task_id, "submit", submission.note) as task:
         _require_answerer(task, tx.actor)
         if submission.submit_token != task.submit_token:
             raise Conflict("这条待办已有变化，请刷新后再提交")
-        choice = choice_for(task.form, submission)
+        choice = choice_for(task.form_for(tx.actor), submission)
         task.assignee_id, task.assignee_name = tx.actor.id, tx.actor.name
         task.action = choice.action
-        task.answer = values_of(task.form, submission.fields) if choice.takes_fields else {}
+        task.answer = values_of(task.form, choice, submission.fields)
         await settle_messages(tx, task)
     return task, choice
 

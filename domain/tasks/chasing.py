@@ -30,6 +30,7 @@ class Request:
     reason: str
     form: Form
     urgent: bool = False
+    joint_role: Role | None = None
 
 
 async def open_task(tx: Tx, case: Case, request: Request) -> Task:
@@ -48,7 +49,7 @@ async def open_task(tx: Tx, case: Case, request: Request) -> Task:
         **vars(request),
     )
     await tx.system.create(task, note=request.title)
-    await notify(tx, routed.people, message_about(task, "待办"), task)
+    await notify(tx, [*routed.people, *await _joint(tx, task)], message_about(task, "待办"), task)
     return task
 
 
@@ -76,8 +77,11 @@ def message_about(task: Task, heading: str) -> Message:
     return Message(
         reference=f"{task.case_id}/task/{task.ordinal}/{task.version}",
         title=f"【{heading}】{task.title}",
-        body=task.reason,
+        body="\n".join(filter(None, (task.reason, task.form.asks))),
         path=f"/h5/tasks/{task.id}",
+        facts=[(fact.label, fact.value) for fact in task.form.facts if fact.key],
+        picture_id=next((picture.file_id for picture in task.form.pictures if picture.key), None),
+        task_id=task.id,
     )
 
 
@@ -110,7 +114,15 @@ async def _reroute(tx: Tx, task: Task) -> Sequence[User]:
     if task.assignee_id:
         return [await tx.get(User, task.assignee_id)]
     task.routed_role, people = await route(tx, task.role, task.org_id)
-    return people
+    return [*people, *await _joint(tx, task)]
+
+
+async def _joint(tx: Tx, task: Task) -> Sequence[User]:
+    """The task already has an owner, so a joint role that nobody holds does not fall back."""
+    if task.joint_role is None:
+        return []
+    role, people = await route(tx, task.joint_role, task.org_id)
+    return people if role is task.joint_role else []
 
 
 async def _due(tx: Tx, minutes: float, urgent: bool) -> datetime:

@@ -7,6 +7,7 @@ from sqlmodel.sql.expression import SelectOfScalar
 
 from domain.core.transaction import Tx
 from domain.core.workflows import Progress
+from domain.files.tables import StoredFile
 from domain.people.routing import holders
 from domain.people.tables import User
 from domain.tasks.rules import WAITING, TaskState
@@ -32,8 +33,13 @@ async def waiting_in(tx: Tx, case_id: UUID) -> Sequence[Task]:
 
 async def colleagues(tx: Tx, task: Task) -> list[User]:
     """Those who could answer a task."""
-    roles = dict.fromkeys((task.role, task.routed_role))
-    return list({person.id: person for role in roles for person in await holders(tx, role, task.org_id)}.values())
+    people = [person for role in task.roles for person in await holders(tx, role, task.org_id)]
+    return list({person.id: person for person in people}.values())
+
+
+async def may_see(tx: Tx, task: Task, file_id: UUID) -> bool:
+    """Whoever must answer a task sees its pictures. One who only oversees it needs the right to the file itself."""
+    return task.belongs_to(tx.actor) or await tx.first(tx.select(StoredFile).filter_by(id=file_id)) is not None
 
 
 async def with_tasks(tx: Tx, case_id: UUID, progress: Progress) -> Progress:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, Literal
 from uuid import UUID
 
-from domain.core.actor import STAFF, SYSTEM
+from domain.core.actor import STAFF, SYSTEM, Role
 from domain.core.errors import Forbidden, Invalid
 from domain.core.lifecycle import NEW, STAY, Lifecycle, Move
 from domain.core.values import Input, Labelled, Note, Shape
@@ -40,6 +40,8 @@ TASK = Lifecycle(
 class Fact(Shape):
     label: str
     value: str
+    # A key fact goes into the task's message too, and on the page the others are folded behind it.
+    key: bool = False
 
 
 class Option(Shape):
@@ -50,6 +52,9 @@ class Option(Shape):
 class Picture(Shape):
     file_id: UUID
     page: int = 1
+    label: str | None = None
+    # The key picture stands beside the facts, and its thumbnail goes into the message.
+    key: bool = False
 
 
 class Crop(Shape):
@@ -85,6 +90,11 @@ class FormField(Shape):
     suggestions: dict[str, list[Option]] = {}  # never chosen for the person
     crops: dict[str, Crop] = {}
 
+    @property
+    def has_fixed_rows(self) -> bool:
+        """Whoever may not say what a row is, in its first column, may neither add nor remove one."""
+        return self.locked or any(column.locked for column in self.columns[:1])
+
 
 class Choice(Shape):
     """One of the buttons under a task."""
@@ -99,6 +109,15 @@ class Choice(Shape):
     needs_note: bool = False
     warning: str | None = None
 
+    @property
+    def has_own_questions(self) -> bool:
+        return bool(self.own_fields) or (self.needs_note and not self.takes_fields)
+
+    @property
+    def resumes(self) -> bool:
+        """Whether the form's `expect` holds after this choice. One that stops the work warns, and wants a reason."""
+        return not (self.warning and self.needs_note)
+
 
 class Form(Shape):
     # What is wanted of the person, and what happens next and how long that takes.
@@ -107,7 +126,21 @@ class Form(Shape):
     facts: list[Fact] = []
     pictures: list[Picture] = []
     fields: list[FormField] = []
+    # The fields usually need no change, so they start folded away.
+    folded: bool = False
     choices: list[Choice]
+    # The roles to which the task can be passed.
+    other_roles: list[Role] = []
+
+    @property
+    def shared_fields(self) -> list[FormField]:
+        """Those that are not one choice's own."""
+        own = {name for choice in self.choices for name in choice.own_fields}
+        return [field for field in self.fields if field.name not in own]
+
+    def without_editing(self) -> "Form":
+        """For someone who shares a task with the role whose fields these are."""
+        return self.model_copy(update={"fields": [], "choices": [c for c in self.choices if not c.takes_fields]})
 
 
 class Submission(Input):
@@ -124,11 +157,32 @@ def choice_for(form: Form, submission: Submission) -> Choice:
         raise Invalid.field("action", "这条待办不支持这个操作")
     if not {field.name for field in form.fields}.issuperset(submission.fields):
         raise Forbidden("提交的内容含有这条待办不允许修改的字段")
+    for field in form.fields:
+        if field.name in submission.fields and not _keeps_locks(field, submission.fields[field.name]):
+            raise Forbidden(f"“{field.label}”含有您的角色不允许修改的内容")
     if choice.needs_note and not submission.note:
         raise Invalid.field("note", "请填写原因")
     return choice
 
 
-def values_of(form: Form, given: Mapping[str, Any]) -> dict[str, Any]:
-    """Every field's value: what the person gave, or else what the form showed them."""
-    return {field.name: given.get(field.name, field.value) for field in form.fields}
+def values_of(form: Form, choice: Choice, given: Mapping[str, Any]) -> dict[str, Any]:
+    """The value of each field that the choice takes: what the person gave, or else what the form showed them."""
+    taken = (choice.own_fields or [field.name for field in form.shared_fields]) if choice.takes_fields else []
+    return {field.name: given.get(field.name, field.value) for field in form.fields if field.name in taken}
+
+
+def _keeps_locks(field: FormField, given: object) -> bool:
+    if field.locked:
+        return (given or None) == (field.value or None)
+    locked = [column.name for column in field.columns if column.locked]
+    if not locked:
+        return True
+    if not isinstance(given, list) or not all(isinstance(row, dict) for row in given):
+        return False
+    shown = field.value if isinstance(field.value, list) else []
+    before, after = ([[row.get(name) or None for name in locked] for row in rows] for rows in (shown, given))
+    if field.has_fixed_rows:
+        return after == before
+    # Rows may go, and new ones have nothing in their locked cells. The rest keep their cells and their order.
+    remaining = iter(before)
+    return all(cells in remaining for cells in after if any(cells))

@@ -35,6 +35,8 @@ class Task(Record, table=True):
     role: Role = Field(sa_type=code(Role))
     # The same as `role`, unless nobody holds that.
     routed_role: Role = Field(sa_type=code(Role))
+    # A second role that has the task too. It may press the buttons, but not edit the first one's fields.
+    joint_role: Role | None = Field(default=None, sa_type=code(Role))
     assignee_id: UUID | None = Field(default=None, foreign_key="users.id")
     assignee_name: str | None = None
     escalated_to: list[UUID] = Field(default_factory=list, sa_type=array(Uuid))
@@ -56,13 +58,21 @@ class Task(Record, table=True):
     def due_at(self) -> datetime:
         return min(self.remind_at or self.escalate_at, self.escalate_at)
 
+    @property
+    def roles(self) -> list[Role]:
+        return list(dict.fromkeys(filter(None, (self.role, self.routed_role, self.joint_role))))
+
+    def form_for(self, actor: Actor) -> Form:
+        only_joint = self.belongs_to(actor) and not actor.has(self.role, self.routed_role)
+        return self.form.without_editing() if only_joint else self.form
+
     def belongs_to(self, actor: Actor) -> bool:
         """Whether the actor is one of those whose work this is."""
-        return actor.has(self.role, self.routed_role) and actor.covers(self.org_id)
+        return actor.has(*self.roles) and actor.covers(self.org_id)
 
     @classmethod
     def concerns(cls, actor: Actor) -> ColumnElement[bool]:
-        by_role = or_(col(cls.role).in_(actor.roles), col(cls.routed_role).in_(actor.roles))
+        by_role = or_(*(col(role).in_(actor.roles) for role in (cls.role, cls.routed_role, cls.joint_role)))
         return or_(
             and_(by_role, cls.in_scope(actor)),
             col(cls.assignee_id) == actor.id,

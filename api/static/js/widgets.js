@@ -80,6 +80,8 @@ on("click", "[data-add-line]", (button) => {
 
 on("click", "[data-unfold]", (button) => button.closest(".line").classList.remove("folded"));
 
+on("click", "[data-widen]", (button) => button.closest(".lines").classList.remove("narrowed"));
+
 on("click", "[data-remove-line]", (button) => {
   const lines = button.closest("[data-lines]");
   button.closest(".line").remove();
