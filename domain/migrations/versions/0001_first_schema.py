@@ -181,6 +181,7 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["tenant_id"], ["tenants.id"], name=op.f("fk_files_tenant_id")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_files")),
     )
+    op.create_index(op.f("ix_files_object_key"), "files", ["object_key"], unique=False)
     op.create_table(
         "hss_patient_profiles",
         sa.Column("id", sa.Uuid(), nullable=False),
@@ -200,6 +201,34 @@ def upgrade() -> None:
         sa.Column("notes", sa.String(), nullable=True),
         sa.ForeignKeyConstraint(["tenant_id"], ["tenants.id"], name=op.f("fk_hss_patient_profiles_tenant_id")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_hss_patient_profiles")),
+    )
+    op.create_table(
+        "mapping_versions",
+        sa.Column("id", sa.Uuid(), nullable=False),
+        sa.Column("tenant_id", sa.Uuid(), nullable=False),
+        sa.Column("org_id", sa.Uuid(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("created_by", sa.Uuid(), nullable=False),
+        sa.Column("updated_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("updated_by", sa.Uuid(), nullable=False),
+        sa.Column("deleted_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("effective_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("author", sa.String(), nullable=False),
+        sa.Column("note", sa.String(), nullable=True),
+        sa.Column("summary", sa.String(), nullable=False),
+        sa.Column("tables", postgresql.JSONB(), nullable=False),
+        sa.ForeignKeyConstraint(["tenant_id"], ["tenants.id"], name=op.f("fk_mapping_versions_tenant_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_mapping_versions")),
+    )
+    op.create_index(
+        "uq_mapping_versions_number",
+        "mapping_versions",
+        ["tenant_id", "number"],
+        unique=True,
+        postgresql_where=sa.text("deleted_at IS NULL"),
     )
     op.create_table(
         "organisations",
@@ -482,9 +511,25 @@ def upgrade() -> None:
         sa.Column("attempt_id", sa.Uuid(), nullable=True),
         sa.Column("deadline", sa.DateTime(timezone=True), nullable=True),
         sa.Column("documents", postgresql.JSONB(), nullable=False),
+        sa.Column("reference_stem", sa.String(), nullable=True),
+        sa.Column("in_doubt", postgresql.JSONB(), nullable=False),
+        sa.Column("trouble", sa.Text(), nullable=True),
+        sa.Column("failures", sa.Integer(), nullable=False),
+        sa.Column("batches", postgresql.JSONB(), nullable=False),
+        sa.Column("approval_state", sa.Text(), nullable=True),
+        sa.Column("approved_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("rejection_reason", sa.String(), nullable=True),
+        sa.Column("approval_due", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("needs_amending", sa.Boolean(), nullable=False),
+        sa.Column("stop", sa.Text(), nullable=True),
+        sa.Column("stops_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("stopped_by", sa.Uuid(), nullable=True),
+        sa.Column("stop_note", sa.String(), nullable=True),
+        sa.Column("ended_at", sa.DateTime(timezone=True), nullable=True),
         sa.ForeignKeyConstraint(["file_id"], ["files.id"], name=op.f("fk_jobs_file_id")),
         sa.ForeignKeyConstraint(["parent_id"], ["jobs.id"], name=op.f("fk_jobs_parent_id")),
         sa.ForeignKeyConstraint(["planner_id"], ["users.id"], name=op.f("fk_jobs_planner_id")),
+        sa.ForeignKeyConstraint(["stopped_by"], ["users.id"], name=op.f("fk_jobs_stopped_by")),
         sa.ForeignKeyConstraint(["tenant_id"], ["tenants.id"], name=op.f("fk_jobs_tenant_id")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_jobs")),
     )
@@ -555,6 +600,22 @@ def upgrade() -> None:
         unique=True,
         postgresql_where=sa.text("deleted_at IS NULL"),
     )
+    op.create_table(
+        "mapping_changes",
+        sa.Column("id", sa.BigInteger(), nullable=False),
+        sa.Column("tenant_id", sa.Uuid(), nullable=False),
+        sa.Column("version_id", sa.Uuid(), nullable=False),
+        sa.Column("table", sa.Text(), nullable=False),
+        sa.Column("key", sa.String(), nullable=False),
+        sa.Column("before", postgresql.JSONB(), nullable=True),
+        sa.Column("after", postgresql.JSONB(), nullable=True),
+        sa.ForeignKeyConstraint(["version_id"], ["mapping_versions.id"], name=op.f("fk_mapping_changes_version_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_mapping_changes")),
+    )
+    op.create_index(
+        op.f("ix_mapping_changes_tenant_id_table_key"), "mapping_changes", ["tenant_id", "table", "key"], unique=False
+    )
+    op.create_index(op.f("ix_mapping_changes_version_id"), "mapping_changes", ["version_id"], unique=False)
     op.create_table(
         "notifications",
         sa.Column("id", sa.Uuid(), nullable=False),
@@ -778,6 +839,7 @@ def upgrade() -> None:
         sa.Column("form", postgresql.JSONB(), nullable=False),
         sa.Column("role", sa.Text(), nullable=False),
         sa.Column("routed_role", sa.Text(), nullable=False),
+        sa.Column("joint_role", sa.Text(), nullable=True),
         sa.Column("assignee_id", sa.Uuid(), nullable=True),
         sa.Column("assignee_name", sa.String(), nullable=True),
         sa.Column("escalated_to", sa.ARRAY(sa.Uuid()), nullable=False),
@@ -902,6 +964,7 @@ def upgrade() -> None:
         sa.Column("job_id", sa.Uuid(), nullable=False),
         sa.Column("node", sa.Text(), nullable=False),
         sa.Column("attempt_no", sa.Integer(), nullable=False),
+        sa.Column("purpose", sa.Text(), nullable=False),
         sa.Column("reference", sa.String(), nullable=False),
         sa.Column("platform", sa.String(), nullable=True),
         sa.Column("needs", postgresql.JSONB(), nullable=False),
@@ -910,7 +973,9 @@ def upgrade() -> None:
         sa.Column("bot_id", sa.Uuid(), nullable=True),
         sa.Column("bot_name", sa.String(), nullable=True),
         sa.Column("started_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("heartbeat_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("ended_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("stopped_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("document_no", sa.String(), nullable=True),
         sa.Column("key_fields", postgresql.JSONB(), nullable=True),
         sa.Column("error", sa.Text(), nullable=True),
@@ -930,6 +995,27 @@ def upgrade() -> None:
         unique=True,
         postgresql_where=sa.text("deleted_at IS NULL"),
     )
+    op.create_table(
+        "job_corrections",
+        sa.Column("id", sa.Uuid(), nullable=False),
+        sa.Column("tenant_id", sa.Uuid(), nullable=False),
+        sa.Column("org_id", sa.Uuid(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("created_by", sa.Uuid(), nullable=False),
+        sa.Column("updated_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("updated_by", sa.Uuid(), nullable=False),
+        sa.Column("deleted_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("job_id", sa.Uuid(), nullable=False),
+        sa.Column("author", sa.String(), nullable=False),
+        sa.Column("why", sa.String(), nullable=False),
+        sa.Column("edits", postgresql.JSONB(), nullable=False),
+        sa.ForeignKeyConstraint(["job_id"], ["jobs.id"], name=op.f("fk_job_corrections_job_id")),
+        sa.ForeignKeyConstraint(["tenant_id"], ["tenants.id"], name=op.f("fk_job_corrections_tenant_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_job_corrections")),
+    )
+    op.create_index(op.f("ix_job_corrections_job_id"), "job_corrections", ["job_id"], unique=False)
     op.create_table(
         "platform_switches",
         sa.Column("id", sa.Uuid(), nullable=False),
