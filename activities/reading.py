@@ -11,7 +11,9 @@ from domain.core.errors import Problem
 from domain.core.workflows import Ref
 from domain.files.tables import StoredFile
 from domain.procurement import checking
-from domain.procurement.rules.contract import Draft
+from domain.procurement.mapping.queries import rules_for
+from domain.procurement.rules.contract import Draft, Sighting
+from domain.procurement.rules.edits import cells_of
 from domain.procurement.tables import Job
 from gateways.ocr import OcrRefused, OcrUnavailable, Reading
 
@@ -23,8 +25,9 @@ class ReadingActivities(Activities):
     @activity.defn
     async def read_the_scan(self, ref: Ref) -> None:
         async with self.begin(ref) as tx:
-            scan = await tx.get(StoredFile, (await tx.get(Job, ref.record_id)).file_id)
-            number_formats = (await tx.site()).procurement.number_formats
+            job = await tx.get(Job, ref.record_id)
+            scan = await tx.get(StoredFile, job.file_id)
+            number_formats = (await rules_for(tx, await checking.version_of(tx, job))).number_formats
         content = await files.original(self.services.store, scan)
         try:
             reading = await self.services.ocr.read_contract(scan.name, content, number_formats)
@@ -54,7 +57,9 @@ def draft_from(reading: Reading) -> Draft:
         "items": [{to_camel(name): value for name, value in item} for item in reading.items],
     }
     doubts = [Problem(name, doubt.reason) for doubt in reading.needs_review for name in _renamed(doubt.field)]
-    return Draft(values=values, doubts=doubts)
+    places = {name: vars(place) for field, place in reading.evidence.items() for name in _renamed(field)}
+    sightings = {path: Sighting(text=text, **places.get(path, {})) for path, text in cells_of(values).items()}
+    return Draft(values=values, doubts=doubts, sightings=sightings)
 
 
 def _renamed(field: str) -> list[str]:

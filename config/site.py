@@ -82,9 +82,6 @@ class Domains(Section):
 
 
 class Procurement(Section):
-    number_formats: list[Annotated[str, Field(min_length=1, max_length=200)]] = Field(
-        default=[], max_length=50, title="合同编号格式", description="正则表达式；不符合任何一条的编号由计划员核对"
-    )
     attachment_wait_minutes: Minutes = Field(default=30, title="附件等待所属合同多少分钟后请计划员指定")
     bot_claim_minutes: Minutes = Field(default=10, title="多少分钟没有机器人领取则通知运维")
     bot_lease_minutes: Minutes = Field(default=15, title="机器人多少分钟没有心跳则视为超时")
@@ -97,16 +94,6 @@ class Procurement(Section):
     undo_seconds: float = Field(default=60, ge=0, le=600, title="终止或转人工后多少秒内可以撤回")
     evidence_days: int = Field(default=365, ge=1, le=36500, title="截图、日志和录屏在结单后保留的天数")
     contract_days: int = Field(default=3650, ge=1, le=36500, title="合同原件和附件在结单后保留的天数")
-
-    @field_validator("number_formats")
-    @classmethod
-    def _compile(cls, formats: list[str]) -> list[str]:
-        for position, pattern in enumerate(formats, 1):
-            try:
-                re.compile(pattern)
-            except re.error:
-                raise ValueError(f"第 {position} 条不是有效的正则表达式") from None
-        return formats
 
 
 class Care(Section):

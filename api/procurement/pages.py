@@ -9,6 +9,7 @@ from domain.core.queries import page_of
 from domain.files.tables import StoredFile
 from domain.procurement import queries
 from domain.procurement.asking import documents_made
+from domain.procurement.mapping.queries import has_number_formats
 from domain.procurement.rules.nodes import JOB, JobState, Node, nodes_of
 from domain.procurement.tables import Job
 
@@ -25,7 +26,7 @@ async def job_list(
         page=await page_of(tx, queries.jobs(tx, words, status), paging),
         states=[(state, state.label) for state in JobState],
         may_upload="create" in JOB.offers(None, tx.actor.roles),
-        has_number_formats=bool((await tx.site()).procurement.number_formats),
+        has_number_formats=await has_number_formats(tx),
         order_node=Node.M5_ORDER,
     )
 

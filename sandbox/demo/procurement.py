@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import zlib
 from dataclasses import dataclass
 from importlib.resources import files
 from typing import Any
@@ -36,6 +37,37 @@ def _scan(entry: dict[str, Any]) -> Scan:
 CLEAR, ODD_NUMBER, SMUDGED = map(_scan, _CATALOGUE["contracts"])
 
 
+def code_for(prefix: str, *words: str | None) -> str:
+    """An invented code that is the same for the same words."""
+    return f"{prefix}{zlib.crc32(repr(words).encode()) % 10**6:06d}"
+
+
+def mapping_for(*contracts: dict[str, Any]) -> dict[str, list[dict[str, Any]]]:
+    """The rows that give these contracts' suppliers and goods a code."""
+    suppliers = [contract["supplierName"] for contract in contracts]
+    goods = [(item["name"], item.get("spec")) for contract in contracts for item in contract["items"]]
+    return {
+        "suppliers": [{"name": name, "code": code_for("GYS", name)} for name in suppliers],
+        "goods": [
+            {"name": name, "spec": spec, "code": code_for("HP", name, spec), "supplySource": "厂家直供"}
+            for name, spec in goods
+        ],
+    }
+
+
+MAPPING = mapping_for(CLEAR.fields, ODD_NUMBER.fields, SMUDGED.fields) | {
+    "settlements": [
+        {"text": text, "code": code} for text, code in (("电汇", "DH"), ("银行转账", "DH"), ("银行承兑汇票", "YC"))
+    ],
+    "payments": [{"text": "现款现货", "mode": "PREPAY"}],
+    "numbers": [{"pattern": pattern, "note": "本单位的采购合同"} for pattern in NUMBER_FORMATS],
+}
+
+
+async def set_mapping(company: Company, rows: dict[str, list[dict[str, Any]]] = MAPPING) -> None:
+    await company.admin.post("/api/mapping/versions", {"rows": rows, "note": "初始配置"})
+
+
 async def drop(company: Company, reader: Client, scan: Scan) -> dict[str, Any]:
     """Put a scan in the intake folder, and wait for its job."""
     company.intake_folder.mkdir(parents=True, exist_ok=True)
@@ -59,7 +91,7 @@ async def review_of(planner: Client, job_id: str) -> dict[str, Any] | None:
 
 
 async def run(company: Company, say: Say) -> Outcome:
-    await company.configure(procurement={"numberFormats": NUMBER_FORMATS})
+    await set_mapping(company)
     await company.connect_wecom("linxiao", "gaoyuan")
     planner = await company.hire("planner", "PLANNER", name="林晓", wecomMember="linxiao")
     await company.hire("ops", "OPS", name="高远", wecomMember="gaoyuan")

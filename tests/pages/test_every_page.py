@@ -24,7 +24,7 @@ async def site(new_company, services):
     admin, now = company.admin, datetime.now(UTC)
     await admin.post("/api/organisations", {"name": MARKUP})
     await company.bot(MARKUP)
-    await company.configure(wecom={"corpId": MARKUP}, procurement={"numberFormats": [MARKUP]})
+    await company.configure(wecom={"corpId": MARKUP})
     callers = {role: await company.hire(role, role, name=MARKUP) for role in ("PLANNER", "OPS")}
     planner = callers["PLANNER"]
     shift = {"startsAt": now.isoformat(), "endsAt": (now + timedelta(hours=8)).isoformat()}

@@ -99,7 +99,7 @@ async def test_a_guest_comes_in_by_link_and_a_preview_signs_nobody_in(company, s
 
 
 async def test_saving_each_section_of_the_settings_untouched_changes_nothing(company, desk):
-    await company.configure(calendar={"extraHolidays": ["2027-01-04"]}, procurement={"numberFormats": [r"HT-\d+"]})
+    await company.configure(calendar={"extraHolidays": ["2027-01-04"]})
     await company.admin.patch("/api/settings", {"wecomSecret": company.wecom_secret})
     before = await company.admin.get("/api/settings")
 

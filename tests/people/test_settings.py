@@ -52,7 +52,6 @@ async def test_a_bad_value_is_named_and_nothing_beside_it_is_saved(company):
         ("tasks", "remindMinutes", 0),
         ("tasks", "remindMinutes", "NaN"),
         ("tasks", "remindMinuts", 5),
-        ("procurement", "numberFormats", ["HT-("]),
         ("domains", "verificationFiles", {"index.html": "a"}),
     ):
         change = company.configure(notifications={"attempts": 2}, **{section: {name: value}})

@@ -2,16 +2,16 @@
 
 import asyncio
 import io
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from uuid import uuid4
 
 from PIL import Image
 
 from sandbox.bot import ReferenceBot
-from sandbox.client import Client, eventually
+from sandbox.client import Client, Refused, eventually
 from sandbox.company import Company
-from sandbox.demo.procurement import CLEAR, NUMBER_FORMATS, review_of
+from sandbox.demo.procurement import CLEAR, MAPPING, mapping_for, review_of, set_mapping
 
 
 def blank_page():
@@ -30,7 +30,7 @@ class Office:
 
     @classmethod
     async def open(cls, company, **planner_profile):
-        await company.configure(procurement={"numberFormats": NUMBER_FORMATS})
+        await set_mapping(company)
         planner = await company.hire("planner", "PLANNER", **planner_profile)
         return cls(company, planner, await company.hire("ops", "OPS"), await company.bot())
 
@@ -42,9 +42,15 @@ class Office:
         return await review_of(self.planner, await self.upload(**upload))
 
     async def confirm(self, task, **fields):
-        return await self.planner.submit(task, "confirm", **(CLEAR.fields | {"contractNo": uuid4().hex[:12]} | fields))
+        typed = CLEAR.fields | {"contractNo": uuid4().hex[:12]} | fields
+        return await self.planner.submit(task, "confirm", "照扫描件录入", **typed)
 
     async def job_for_bots(self, **fields):
+        """Any new supplier or goods are mapped first."""
+        rows = mapping_for(CLEAR.fields | fields)
+        if any(row not in MAPPING[table] for table in rows for row in rows[table]):
+            with suppress(Refused):  # an earlier job's were the same
+                await set_mapping(self.company, rows)
         task = await self.review_task()
         await self.confirm(task, **fields)
         return task["caseId"]

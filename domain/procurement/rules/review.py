@@ -1,75 +1,121 @@
-"""The fields of a review, and why each is asked about."""
+"""The form of a review: a role's fields, why some are asked about, and what helps to answer."""
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any
+from uuid import UUID
 
+from domain.core.actor import Role
 from domain.core.errors import Problem
-from domain.procurement.rules.contract import ContractType, Draft
-from domain.tasks.rules import Column, FormField, Option
+from domain.procurement.mapping.rules.codes import Slot
+from domain.procurement.mapping.rules.lookup import Rules
+from domain.procurement.rules.contract import Draft, Sighting
+from domain.procurement.rules.edits import COLUMNS, EDITABLE, FIELDS, text_of
+from domain.tasks.rules import Crop, FormField
 
-_ITEM_COLUMNS = [
-    Column(name="name", label="品名"),
-    Column(name="spec", label="规格"),
-    Column(name="unit", label="单位"),
-    Column(name="quantity", label="数量", kind="number"),
-    Column(name="unitPrice", label="单价", kind="number"),
-    Column(name="amount", label="金额", kind="number"),
-]
-_FIELDS = [
-    FormField(name="contractNo", label="合同编号"),
-    FormField(name="supplierName", label="供应商"),
-    FormField(
-        name="contractType",
-        label="合同类型",
-        kind="choice",
-        options=[Option(value=kind, label=kind.label) for kind in ContractType],
-    ),
-    FormField(name="plannerName", label="计划员"),
-    FormField(name="settlementText", label="结算方式"),
-    FormField(name="paymentTermText", label="付款条件"),
-    FormField(name="validFrom", label="有效期自", kind="date"),
-    FormField(name="validTo", label="有效期至", kind="date"),
-    FormField(name="items", label="货品明细", kind="lines", columns=_ITEM_COLUMNS),
-    FormField(name="totalAmount", label="合计金额", kind="number"),
-]
+KEEP = FormField(name="keep", label="以后的合同也这样对应", kind="tick")
+
 _PATH = re.compile(r"(?P<field>\w+)(?:\[(?P<row>\d+)](?:\.(?P<column>\w+))?)?")
+# What purchasing sees beside the codes that it gives.
+_CONTEXT = {Role.PURCHASING: {"supplierName", "name", "spec", "unit"}}
+# How the OCR service ends what it says of missing pages.
+_PAGES_MISSING = "请检查是否漏扫。"
+_MOST_SUGGESTED_GAPS = 100
 
 
-def review_fields(draft: Draft) -> list[FormField]:
-    fields = {
-        field.name: field.model_copy(update={"value": draft.values.get(field.name)}, deep=True) for field in _FIELDS
-    }
+def fields_for(role: Role, draft: Draft, scan_id: UUID, gaps: Sequence[Slot], rules: Rules) -> list[FormField]:
+    if role not in EDITABLE:
+        return []
+    fields = _plain_fields(role, draft)
     for path, reason in draft.doubts:
-        place = _PATH.match(path)
-        if not place or place["field"] not in fields:
-            continue
-        field = fields[place["field"]]
-        line = f"第 {int(place['row']) + 1} 行" if place["row"] else ""
-        field.doubts.append(reason if line in reason else f"{line}：{reason}")
-        if place["column"]:
-            field.doubtful_cells.append(f"{place['row']}.{place['column']}")
-    return list(fields.values())
+        _mark(fields, path, reason, _sighting(draft, path), scan_id)
+    for count, slot in enumerate(gaps):
+        source = re.sub(r"\w+$", slot.words[0], slot.path)
+        seen = Sighting(text=slot.said, **_sighting(draft, source, whole_line=True).model_dump(exclude={"text"}))
+        field, cell = _mark(fields, slot.path, slot.why_empty(rules), seen, scan_id)
+        if field and count < _MOST_SUGGESTED_GAPS and (suggestions := slot.suggestions(rules)):
+            field.suggestions[cell] = suggestions
+        if slot.path == "paymentMode":
+            fields["paymentN"].doubts.append("多少天，或每月几号。先款后货、实销实结和压批不用填")
+            fields["paymentUnit"].doubts.append("不选即按自然日")
+    return [*fields.values(), KEEP]
 
 
-def review_reason(draft: Draft, fields: Sequence[FormField]) -> str:
+def _plain_fields(role: Role, draft: Draft) -> dict[str, FormField]:
+    editable = EDITABLE[role]
+    shown = editable | _CONTEXT.get(role, set())
+    fields = {name: field.model_copy(deep=True) for name, field in FIELDS.items() if name in shown}
+    for name, field in fields.items():
+        field.locked = name not in editable
+        if field.kind == "lines":
+            names = [column for column in COLUMNS if column in shown]
+            field.columns = [COLUMNS[each].model_copy(update={"locked": each not in editable}) for each in names]
+            lines = draft.values.get(name) or ()
+            field.value = [{each: text_of(line.get(each)) for each in names} for line in lines] or None
+        else:
+            field.value = text_of(draft.values.get(name))
+            if original := _sighting(draft, name).text:
+                field.originals[""] = original
+    return fields
+
+
+def _mark(
+    fields: Mapping[str, FormField], path: str, reason: str, seen: Sighting, scan_id: UUID
+) -> tuple[FormField | None, str]:
+    place = _PATH.match(path)
+    if not place or not (field := fields.get(place["field"])):
+        return None, ""
+    line = f"第 {int(place['row']) + 1} 行" if place["row"] else ""
+    field.doubts.append(reason if line in reason else f"{line}：{reason}")
+    cell = f"{place['row']}.{place['column']}" if place["column"] else ""
+    if cell:
+        field.doubtful_cells.append(cell)
+    if seen.text:
+        field.originals[cell] = seen.text
+    if seen.page and seen.box:
+        field.crops[cell] = Crop(file_id=scan_id, page=seen.page, box=seen.box)
+    return field, cell
+
+
+def _sighting(draft: Draft, path: str, *, whole_line: bool = False) -> Sighting:
+    """A cell that was not found is shown with the rest of its line."""
+    own = draft.sightings.get(path, Sighting())
+    line, dot, _ = path.rpartition(".")
+    if not dot or (own.box and not whole_line):
+        return own
+    beside = [seen for name in COLUMNS if (seen := draft.sightings.get(f"{line}.{name}")) and seen.box]
+    if not beside:
+        return own
+    lefts, tops, rights, bottoms = zip(*(seen.box or () for seen in beside if seen.page == beside[0].page), strict=True)
+    return Sighting(text=own.text, page=beside[0].page, box=(min(lefts), min(tops), max(rights), max(bottoms)))
+
+
+def reasons(fields: Sequence[FormField]) -> list[str]:
+    """The fields and columns that a review asked about, by their labels."""
+    labels = []
+    for field in fields:
+        if field.doubts and field.name not in ("paymentN", "paymentUnit"):
+            columns = [COLUMNS[name].label for cell in field.doubtful_cells if (name := cell.split(".")[1]) in COLUMNS]
+            labels += columns or [field.label]
+    return list(dict.fromkeys(labels))
+
+
+def why_asked(role: Role, draft: Draft, fields: Sequence[FormField]) -> str:
     if draft.unread:
         return draft.unread
-    # A doubt about the file as a whole, such as a missing page, belongs to no field.
-    general = [doubt.message for doubt in draft.doubts if not _names_a_field(doubt)]
-    doubtful = "、".join(field.label for field in fields if field.doubts)
-    return " ".join([*general, f"系统不能确定{doubtful}，请对照扫描件核对。" if doubtful else "请对照扫描件核对。"])
+    about_the_file = [doubt.message for doubt in draft.doubts if _is_about_the_file(doubt)]
+    doubtful = "、".join(reasons(fields)) or "合同的内容"
+    cause = f"映射表给不出{doubtful}，只有采购可以指定。" if role is Role.PURCHASING else f"系统不能确定{doubtful}。"
+    return "".join([*about_the_file, cause])
 
 
-def _names_a_field(doubt: Problem) -> bool:
+def what_is_asked(role: Role, draft: Draft) -> str:
+    if role is Role.PURCHASING:
+        return "请填写标出的编码。相近的只是建议，请核对品名、规格和厂家后再选。"
+    if any(doubt.message.endswith(_PAGES_MISSING) for doubt in draft.doubts):
+        return "如果确实缺页，请重新扫描，以同一个文件名放入共享目录；如果不缺，请核对标出的内容后继续。"
+    return "请对照扫描件填写合同的内容。" if draft.unread else "请对照扫描件，核对或补上标出的内容。"
+
+
+def _is_about_the_file(doubt: Problem) -> bool:
     place = _PATH.match(doubt.field)
-    return place is not None and any(field.name == place["field"] for field in _FIELDS)
-
-
-def changes_between(shown: Sequence[FormField], confirmed: Mapping[str, Any]) -> list[str]:
-    """What the person corrected, in words for the timeline. The audit trail has the whole values."""
-    return [
-        f"修改了{field.label}" if field.kind == "lines" else f"{field.label}：{field.value or '空'} → {now or '空'}"
-        for field in shown
-        if (now := confirmed[field.name]) != field.value
-    ]
+    return doubt.message.endswith(_PAGES_MISSING) or place is None or place["field"] not in FIELDS

@@ -37,6 +37,21 @@ class Term:
     unit: Unit | None = None
 
 
+def term_of(mode: Mode, n: int | None, unit: Unit | None) -> Term:
+    """A term as a person gives it. With no unit, N counts calendar days."""
+    if mode in (Mode.PREPAY, Mode.SELL_THROUGH, Mode.BATCH_HOLD):
+        if n:
+            raise ValueError(f"“{mode.label}”不带承付参数，请留空")
+        return Term(mode)
+    if mode is Mode.NEXT_MONTH_DAY:
+        if n is None or not 1 <= n <= 31 or unit is Unit.WORKDAY:
+            raise ValueError(f"“{mode.label}”的承付参数是每月几号，须在 1 到 31 之间")
+        return Term(mode, n, Unit.DAY_OF_MONTH)
+    if n is None or not 0 <= n <= MOST_DAYS or unit is Unit.DAY_OF_MONTH:
+        raise ValueError(f"“{mode.label}”的承付参数是天数或工作日数，须在 0 到 {MOST_DAYS} 之间")
+    return Term(mode, n, unit or Unit.DAY)
+
+
 _PLAIN = str.maketrans("壹贰叁肆伍陆柒捌玖拾佰两帐", "一二三四五六七八九十百二账")
 _DIGIT = "[一二三四五六七八九]"
 # Well-formed numbers only: 三五 is "a few", and is left as two.
