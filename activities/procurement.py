@@ -1,8 +1,11 @@
 from temporalio import activity
 
+from activities import files
 from activities.services import Activities
 from domain.core.workflows import Progress, Ref
+from domain.files.rules import Purpose
 from domain.procurement import queries, steps
+from domain.procurement.manifest import manifest_of
 
 
 class ProcurementActivities(Activities):
@@ -27,9 +30,25 @@ class ProcurementActivities(Activities):
         await self.act(ref, steps.end_lease)
 
     @activity.defn
-    async def hand_failure_to_a_person(self, ref: Ref) -> None:
-        await self.act(ref, steps.hand_failure_to_a_person)
+    async def follow_up_the_approval(self, ref: Ref) -> None:
+        await self.act(ref, steps.follow_approval)
+
+    @activity.defn
+    async def retry_the_node(self, ref: Ref) -> None:
+        await self.act(ref, steps.retry)
+
+    @activity.defn
+    async def ask_a_person(self, ref: Ref) -> None:
+        await self.act(ref, steps.ask_a_person)
+
+    @activity.defn
+    async def stop_the_job(self, ref: Ref) -> None:
+        await self.act(ref, steps.stop)
 
     @activity.defn
     async def archive_the_job(self, ref: Ref) -> None:
-        await self.act(ref, steps.archive)
+        async with self.begin(ref, snapshot=True) as tx:
+            name, content = await manifest_of(tx, ref.record_id)
+        manifest = await files.put(self.services.store, ref.tenant_id, Purpose.MANIFEST, name, content)
+        async with self.begin(ref) as tx:
+            await steps.archive(tx, ref.record_id, manifest)

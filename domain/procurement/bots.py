@@ -6,16 +6,17 @@ from uuid import UUID
 from sqlmodel import col
 
 from domain.core.actor import Role
-from domain.core.errors import NotFound, OutOfTurn, RecordedConflict
+from domain.core.errors import Invalid, NotFound, OutOfTurn, RecordedConflict
 from domain.core.transaction import Tx
-from domain.core.values import Input, Name, Note, Shape
 from domain.files.actions import own_upload
 from domain.files.rules import Purpose
-from domain.notifications.actions import notify_role
-from domain.notifications.rules import Message
+from domain.files.tables import StoredFile
+from domain.procurement import artifacts, doubts, outcomes
+from domain.procurement.platforms import routing
 from domain.procurement.rules import forms
-from domain.procurement.rules.contract import Amount, Contract
-from domain.procurement.rules.nodes import START_WITHIN, AttemptState, BotError, JobState, Node
+from domain.procurement.rules.nodes import START_WITHIN, AttemptState, BotError, Errand, Node
+from domain.procurement.rules.outcomes import ensure_whole, may_have_written
+from domain.procurement.rules.protocol import Assignment, Failure, Lease, NodeInput, Report, Search, Start, Success
 from domain.procurement.tables import Attempt, Job
 from domain.tasks.chasing import withdraw_tasks
 
@@ -23,126 +24,128 @@ from domain.tasks.chasing import withdraw_tasks
 CHANNEL = "nodes_offered"
 
 
-class NodeInput(Contract):
-    documents: dict[Node, str]
-
-
-class Assignment(Shape):
-    job_id: UUID
-    job_no: str
-    node_code: Node
-    attempt_no: int
-    reference: str
-    lease_seconds: float
-    input: NodeInput
-
-
-class Report(Input):
-    attempt_no: int
-
-
-class Ending(Report):
-    screenshot_file_id: UUID | None = None
-
-
-class KeyFields(Input):
-    """As read back from the saved document."""
-
-    contract_no: Name
-    total_amount: Amount
-
-
-class Success(Ending):
-    document_no: Name
-    key_fields: KeyFields
-    check_passed: bool
-
-
-class Failure(Ending):
-    error_code: BotError
-    message: Note = ""
+async def announce(tx: Tx, platform: str | None, capabilities: list[str] | None) -> None:
+    """A bot does one thing at a time, so one that asks for work has stopped whatever it let expire."""
+    tx.actor.require(Role.BOT)
+    await routing.seen(tx, platform, capabilities)
+    mine = (Attempt.in_state(AttemptState.EXPIRED), col(Attempt.bot_id) == tx.actor.id)
+    silent = tx.system.select(Attempt).where(*mine, col(Attempt.stopped_at).is_(None))
+    for attempt in await tx.all(silent.order_by(col(Attempt.job_id))):
+        await doubts.writer_stopped(tx.system, attempt, "这个机器人重新来领取任务")
 
 
 async def claim(tx: Tx) -> Assignment | None:
     """Take the node that has waited longest. Each attempt is handed out once, even to the same bot."""
     tx.actor.require(Role.BOT)
-    offered = tx.system.select(Job).where(
-        col(Job.state) == JobState.PENDING, col(Job.attempt_id).is_not(None), Job.in_scope(tx.actor)
-    )
-    job = await tx.first(offered.order_by(col(Job.created_at)).with_for_update(skip_locked=True, key_share=True))
-    if job is None:
-        return None
-    lease = await _lease(tx)
+    job = await routing.next_job(tx)
+    return await take(tx, job.id) if job else None
+
+
+async def take(tx: Tx, job_id: UUID) -> Assignment:
+    """Give a job's offered attempt to the acting bot."""
+    tx.actor.require(Role.BOT)
+    job = await tx.system.lock(Job, job_id)
     async with (
         tx.system.act(Job, job.id, "claim", job.node.label),
         tx.system.act(Attempt, job.current_attempt, "claim") as attempt,
     ):
         attempt.bot_id, attempt.bot_name = tx.actor.id, tx.actor.name
-        job.deadline = tx.now + min(START_WITHIN, lease)
+        job.deadline = tx.now + min(START_WITHIN, await _lease(tx))
         await withdraw_tasks(tx, job, "机器人已经领取", forms.NO_BOT)
+    return await assignment_for(tx, job, attempt)
+
+
+async def assignment_for(tx: Tx, job: Job, attempt: Attempt) -> Assignment:
     assert job.contract
+    workbook = f"/api/jobs/{job.id}/rebate-workbook?attemptNo={attempt.attempt_no}"
     return Assignment(
         job_id=job.id,
         job_no=job.number,
-        node_code=job.node,
+        node_code=attempt.node,
         attempt_no=attempt.attempt_no,
+        purpose=attempt.purpose,
         reference=attempt.reference,
-        lease_seconds=lease.total_seconds(),
-        input=NodeInput(**dict(job.contract), documents=job.documents),
+        lease_seconds=(await _lease(tx)).total_seconds(),
+        input=NodeInput(
+            **dict(job.contract),
+            documents=job.documents,
+            submit_for_approval=(await tx.site()).procurement.bot_submits_for_approval,
+            rows=attempt.rows,
+            workbook_url=workbook if attempt.rows and attempt.creates else None,
+        ),
     )
 
 
-async def start(tx: Tx, job_id: UUID, node: Node, report: Report) -> Attempt:
+async def start(tx: Tx, job_id: UUID, node: Node, report: Start) -> Attempt:
     job, attempt = await _own(tx, job_id, node, report)
     await _in_turn(tx, attempt, AttemptState.CLAIMED)
-    async with tx.system.act(Job, job_id, "start", node.label), tx.system.act(Attempt, attempt.id, "start"):
+    note = f"{node.label}：第 {attempt.attempt_no} 次，{attempt.purpose.label}"
+    async with tx.system.act(Job, job_id, "start", note), tx.system.act(Attempt, attempt.id, "start"):
+        attempt.started_at, attempt.run_id = tx.now, report.run_id
         # This is later than the deadline that the workflow sleeps on, so it needs no signal.
-        attempt.started_at, job.deadline = tx.now, tx.now + await _lease(tx)
+        await _renew(tx, job, attempt)
     return attempt
 
 
-async def complete(tx: Tx, job_id: UUID, node: Node, success: Success) -> Attempt:
-    """A success counts only with a document number whose key fields are the contract's."""
-    job, attempt = await _own(tx, job_id, node, success)
-    if attempt.state is AttemptState.EXPIRED:
-        async with tx.system.act(Attempt, attempt.id, "report_late"):
-            await _keep_document(tx, attempt, success)
-        await _note_refusal(tx, attempt, f"超时后才补报单号 {success.document_no}")
-        late = Message(
-            reference=f"{attempt.id}/late",
-            title=f"{job.number} 的“{node.label}”在超时后补报成功",
-            body=f"单号 {success.document_no}。请核对目标系统里有没有重复或多余的单据。",
-            path=f"/console/jobs/{job.id}",
-        )
-        await notify_role(tx, Role.OPS, late, job)
-        raise RecordedConflict("这次执行已经超时。单号已经记下，由人工核对")
+async def heartbeat(tx: Tx, job_id: UUID, node: Node, report: Report) -> Lease:
+    """A plain write: no audit entry and no signal."""
+    job, attempt = await _own(tx, job_id, node, report)
     await _in_turn(tx, attempt, AttemptState.STARTED)
-    assert job.contract
-    expected = KeyFields(contract_no=job.contract.contract_no, total_amount=job.contract.total_amount)
-    agrees = success.check_passed and success.key_fields == expected
-    action, note = ("complete", success.document_no) if agrees else ("fail", BotError.CHECK_FAILED.label)
-    async with tx.system.act(Job, job_id, action, f"{node.label}：{note}"), tx.system.act(Attempt, attempt.id, action):
-        job.deadline, attempt.ended_at = None, tx.now
-        await _keep_document(tx, attempt, success)
-        if agrees:
-            job.documents = job.documents | {node: success.document_no}
-        else:
-            attempt.error = BotError.CHECK_FAILED
-            attempt.message = (
-                f"单据 {success.document_no} 上的合同编号是 {success.key_fields.contract_no}，"
-                f"金额是 {success.key_fields.total_amount}；机器人自检{'通过' if success.check_passed else '未通过'}"
-            )
+    return await _renew(tx, job, attempt)
+
+
+async def keep_evidence(
+    tx: Tx, job_id: UUID, node: Node, report: Report, kind: artifacts.Kind, file: StoredFile
+) -> StoredFile:
+    """Also after the attempt has ended: the log of one that went wrong is the one that is wanted."""
+    job, attempt = await _own(tx, job_id, node, report)
+    file.org_id = job.org_id
+    await artifacts.keep(tx, job, kind, (await tx.create(file)).id, attempt)
+    return file
+
+
+async def complete(tx: Tx, job_id: UUID, node: Node, report: Success | Search) -> Attempt:
+    job, attempt = await _own(tx, job_id, node, report)
+    if isinstance(report, Search) != (attempt.purpose is Errand.VERIFY):
+        raise Invalid.field("matches", "查证的结果须用 matches 回报，其他结果不用")
+    if attempt.state is AttemptState.EXPIRED and attempt.creates and isinstance(report, Success):
+        await _note_refusal(tx, attempt, f"超时后才补报单号 {report.document_no}")
+        await _attach(tx, job, attempt, report.screenshot_file_id)
+        await doubts.late_success(tx.system, job, attempt, report)
+        raise RecordedConflict("这次执行已经超时。单号已经记下，系统会另行查证")
+    await _in_turn(tx, attempt, AttemptState.STARTED)
+    for document in report.matches if isinstance(report, Search) else [report]:
+        ensure_whole(node, document)
+    await _attach(tx, job, attempt, report.screenshot_file_id)
+    if isinstance(report, Search):
+        await outcomes.searched(tx.system, job, attempt, report.matches)
+    else:
+        await outcomes.reported(tx.system, job, attempt, report)
     return attempt
 
 
 async def fail(tx: Tx, job_id: UUID, node: Node, failure: Failure) -> Attempt:
     job, attempt = await _own(tx, job_id, node, failure)
+    error = failure.error_code
+    if attempt.state is AttemptState.EXPIRED:
+        await _note_refusal(tx, attempt, f"超时后才回报“{error.label}”")
+        await _attach(tx, job, attempt, failure.screenshot_file_id)
+        await doubts.writer_stopped(tx.system, attempt, "机器人回报了失败")
+        raise RecordedConflict("这次执行已经超时。系统已记下机器人停止了")
     await _in_turn(tx, attempt, AttemptState.STARTED)
-    note = f"{node.label}：{failure.error_code.label}"
-    async with tx.system.act(Job, job_id, "fail", note), tx.system.act(Attempt, attempt.id, "fail"):
-        job.deadline, attempt.ended_at = None, tx.now
-        attempt.error, attempt.message = failure.error_code, failure.message
-        attempt.screenshot_id = await _screenshot(tx, failure)
+    await _attach(tx, job, attempt, failure.screenshot_file_id)
+    await outcomes.failed(tx.system, job, attempt, error, failure.message, may_have_written=may_have_written(failure))
+    if error is BotError.WRONG_PASSWORD:
+        await routing.pause_account(tx, job, attempt, failure.account)
+    return attempt
+
+
+async def confirm_stopped(tx: Tx, job_id: UUID, node: Node, report: Report) -> Attempt:
+    """The bot's platform says that the run is over. If it has not reported, it now never will."""
+    job, attempt = await _own(tx, job_id, node, report)
+    if attempt.id == job.attempt_id:
+        await doubts.give_up_on(tx.system, job, attempt, "执行平台上的任务已结束，却没有回报结果")
+    await doubts.writer_stopped(tx.system, attempt, "执行平台确认任务已结束")
     return attempt
 
 
@@ -150,7 +153,8 @@ async def _own(tx: Tx, job_id: UUID, node: Node, report: Report) -> tuple[Job, A
     tx.actor.require(Role.BOT)
     job = await tx.system.lock(Job, job_id)
     named = (col(Attempt.job_id) == job.id, col(Attempt.node) == node, col(Attempt.attempt_no) == report.attempt_no)
-    attempt = await tx.first(tx.system.select(Attempt).where(*named, Attempt.in_scope(tx.actor)))
+    query = tx.system.select(Attempt).where(*named, Attempt.in_scope(tx.actor))
+    attempt = await tx.first(query.execution_options(populate_existing=True))
     if attempt is None:
         raise NotFound("没有这次执行")
     if attempt.bot_id != tx.actor.id:
@@ -171,16 +175,20 @@ async def _note_refusal(tx: Tx, attempt: Attempt, why: str) -> None:
         pass
 
 
-async def _keep_document(tx: Tx, attempt: Attempt, success: Success) -> None:
-    attempt.document_no = success.document_no
-    attempt.key_fields = success.key_fields.model_dump(mode="json", by_alias=True)
-    attempt.screenshot_id = await _screenshot(tx, success)
+async def _attach(tx: Tx, job: Job, attempt: Attempt, file_id: UUID | None) -> None:
+    if file_id:
+        attempt.screenshot_id = (await own_upload(tx, file_id, Purpose.EVIDENCE, "screenshotFileId")).id
+        await artifacts.keep(tx, job, artifacts.Kind.SCREENSHOT, file_id, attempt)
 
 
-async def _screenshot(tx: Tx, ending: Ending) -> UUID | None:
-    file_id = ending.screenshot_file_id
-    return file_id and (await own_upload(tx, file_id, Purpose.EVIDENCE, "screenshotFileId")).id
+async def _renew(tx: Tx, job: Job, attempt: Attempt) -> Lease:
+    """Heartbeats prove that a bot lives, not that it gets anywhere. So a run has a longest time too."""
+    assert attempt.started_at
+    latest = attempt.started_at + timedelta(minutes=(await tx.site()).procurement.bot_longest_minutes)
+    attempt.heartbeat_at, job.deadline = tx.now, min(tx.now + await _lease(tx), latest)
+    return Lease(lease_seconds=max((job.deadline - tx.now).total_seconds(), 0))
 
 
 async def _lease(tx: Tx) -> timedelta:
-    return timedelta(minutes=(await tx.site()).procurement.bot_lease_minutes)
+    timing = (await tx.site()).procurement
+    return timedelta(minutes=min(timing.bot_lease_minutes, timing.bot_longest_minutes))

@@ -11,7 +11,20 @@ from domain.core.errors import Conflict
 from domain.core.records import Case, Record
 from domain.core.workflows import Owner
 from domain.procurement.rules.contract import Contract, ContractType, Draft
-from domain.procurement.rules.nodes import ATTEMPT, JOB, AttemptState, BotError, JobState, Node
+from domain.procurement.rules.nodes import (
+    ATTEMPT,
+    JOB,
+    WRITES,
+    ApprovalState,
+    AttemptState,
+    BotError,
+    Errand,
+    JobState,
+    Node,
+    Stop,
+    reference_for,
+)
+from domain.procurement.rules.outcomes import Batch
 
 
 class Job(Case, table=True):
@@ -47,13 +60,38 @@ class Job(Case, table=True):
     # Set once the draft has passed every check. Bots see nothing else.
     contract: Contract | None = Field(default=None, sa_type=json(Contract))
     identity: str | None = None
-    # Ended before any bot began, so the same scan or contract may come in again.
+    # It holds its scan and contract no longer: it ended before any bot began, or a rerun took them over.
     withdrawn: bool = False
 
-    # The current node's latest attempt, and when the wait for it runs out.
+    # The attempt that is on offer or with a bot, and when the present wait runs out.
     attempt_id: UUID | None = None
     deadline: datetime | None = None
     documents: dict[Node, str] = Field(default_factory=dict, sa_type=json(dict[Node, str]))
+    # What its references begin with. Fixed at the first offer, so that a correction cannot hide a document.
+    reference_stem: str | None = None
+    # The writes that may have made a document, by node. Such a node is searched, never written.
+    in_doubt: dict[Node, UUID] = Field(default_factory=dict, sa_type=json(dict[Node, UUID]))
+    # What holds the node up, and how often it has failed since a person last stepped in.
+    trouble: BotError | None = Field(default=None, sa_type=code(BotError))
+    failures: int = 0
+    # The imports of rebate lines, oldest first.
+    batches: list[Batch] = Field(default_factory=list, sa_type=json(list[Batch]))
+
+    approval_state: ApprovalState | None = Field(default=None, sa_type=code(ApprovalState))
+    approved_at: datetime | None = None
+    rejection_reason: str | None = None
+    # When the planner is next asked to submit the contract, or to chase its approval.
+    approval_due: datetime | None = None
+    # The contract system holds values that have been corrected since.
+    needs_amending: bool = False
+
+    # A termination or hand-over that has been asked for. It can be undone until it takes effect.
+    stop: Stop | None = Field(default=None, sa_type=code(Stop))
+    stops_at: datetime | None = None
+    # Who asked for the latest one, and why.
+    stopped_by: UUID | None = Field(default=None, foreign_key="users.id")
+    stop_note: str | None = None
+    ended_at: datetime | None = None
 
     @property
     def owner(self) -> Owner:
@@ -64,6 +102,36 @@ class Job(Case, table=True):
         if self.attempt_id is None:
             raise Conflict("这个节点还没有交给机器人")
         return self.attempt_id
+
+    @property
+    def errand(self) -> Errand:
+        """What a bot is wanted for at the current node."""
+        if self.node in self.in_doubt:
+            return Errand.VERIFY
+        if self.node is Node.CONTRACT_ENTRY and self.node in self.documents:
+            return Errand.AMEND if self.needs_amending else Errand.POLL_APPROVAL
+        return Errand.EXECUTE
+
+    @property
+    def rows_left(self) -> list[int]:
+        """The contract's rows, from 1, that the rebate centre does not have yet."""
+        imported = {row for batch in self.batches for row in batch.imported}
+        return [row for row in range(1, len(self.contract.items) + 1) if row not in imported] if self.contract else []
+
+    @property
+    def documents_made(self) -> list[tuple[Node, str]]:
+        """In the order of the nodes, with every import of a part of the rebate lines."""
+        made = {node: [number] for node, number in self.documents.items()}
+        made[Node.REBATE_LINES] = [batch.document_no for batch in self.batches if batch.imported]
+        return [(node, number) for node in WRITES for number in dict.fromkeys(made.get(node, ()))]
+
+    def reference_at(self, node: Node) -> str:
+        assert self.reference_stem
+        return reference_for(self.reference_stem, node, len(self.batches) + 1 if node is Node.REBATE_LINES else 1)
+
+    def has_done(self, node: Node) -> bool:
+        approved = self.approval_state is ApprovalState.APPROVED
+        return node in self.documents and (approved or node is not Node.CONTRACT_ENTRY)
 
     @property
     def contract_type(self) -> ContractType | None:
@@ -93,6 +161,7 @@ class Attempt(Record, table=True):
     job_id: UUID = Field(foreign_key="jobs.id")
     node: Node = Field(sa_type=code(Node))
     attempt_no: int
+    purpose: Errand = Field(default=Errand.EXECUTE, sa_type=code(Errand))
     # The same in every attempt at this node. The bot types it into a field that can be searched.
     reference: str
     # Only bots of this platform, if one is named, and with these capabilities may take it.
@@ -105,12 +174,23 @@ class Attempt(Record, table=True):
     bot_id: UUID | None = Field(default=None, foreign_key="users.id")
     bot_name: str | None = None
     started_at: datetime | None = None
+    heartbeat_at: datetime | None = None
     ended_at: datetime | None = None
+    # Since when its bot is known to do nothing more. An attempt that expired may still be running.
+    stopped_at: datetime | None = None
     document_no: str | None = None
     key_fields: dict[str, Any] | None = Field(default=None, sa_type=json(dict[str, Any]))
     error: BotError | None = Field(default=None, sa_type=code(BotError))
     message: str | None = None
     screenshot_id: UUID | None = Field(default=None, foreign_key="files.id")
+
+    @property
+    def creates(self) -> bool:
+        return self.purpose is Errand.EXECUTE and self.node in WRITES
+
+    @property
+    def is_writing(self) -> bool:
+        return self.state is AttemptState.STARTED and (self.creates or self.purpose is Errand.AMEND)
 
 
 CASES: tuple[type[Case], ...] = (Job,)

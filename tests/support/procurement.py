@@ -12,6 +12,7 @@ from sandbox.bot import ReferenceBot
 from sandbox.client import Client, Refused, eventually
 from sandbox.company import Company
 from sandbox.demo.procurement import CLEAR, MAPPING, mapping_for, review_of, set_mapping
+from tests.support.bots import BotCalls
 
 
 def blank_page():
@@ -22,17 +23,16 @@ def blank_page():
 
 
 @dataclass
-class Office:
+class Office(BotCalls):
     company: Company
     planner: Client
     ops: Client
-    bot: Client
 
     @classmethod
     async def open(cls, company, **planner_profile):
         await set_mapping(company)
         planner = await company.hire("planner", "PLANNER", **planner_profile)
-        return cls(company, planner, await company.hire("ops", "OPS"), await company.bot())
+        return cls(await company.bot(), company, planner, await company.hire("ops", "OPS"))
 
     async def upload(self, name="20260105_供应商_计划员_批次合同.jpg", content=None):
         file_id = await self.planner.upload("contract", name, content or blank_page())
@@ -57,24 +57,6 @@ class Office:
 
     async def job(self, job_id):
         return await self.planner.get(f"/api/jobs/{job_id}")
-
-    async def claim(self, seconds=0):
-        return await self.bot.post("/api/bots/claim", {"waitSeconds": seconds})
-
-    async def claimed(self):
-        return await eventually(lambda: self.claim(5), "a node to be offered")
-
-    async def started(self):
-        work = await self.claimed()
-        assert (await self.report(work, "start")).status_code == 200
-        return work
-
-    async def report(self, work, callback, bot=None, **body):
-        if callback == "complete":
-            key_fields = {name: work["input"][name] for name in ("contractNo", "totalAmount")}
-            body = {"documentNo": "DOC-1", "keyFields": key_fields, "checkPassed": True} | body
-        path = f"/api/jobs/{work['jobId']}/nodes/{work['nodeCode']}/{callback}"
-        return await (bot or self.bot).request("POST", path, json={"attemptNo": work["attemptNo"], **body})
 
     @asynccontextmanager
     async def bot_at_work(self):

@@ -1,6 +1,7 @@
 """The ten nodes, and the lifecycles of a job and of a bot's attempt at one node."""
 
 from datetime import timedelta
+from enum import StrEnum
 from uuid import UUID, uuid5
 
 from domain.core.actor import SYSTEM, Role
@@ -10,8 +11,6 @@ from domain.procurement.rules.contract import Contract, ContractType
 
 # A bot that has claimed a node but not reported its start has written nothing, so the node can be offered again.
 START_WITHIN = timedelta(minutes=1)
-# A bot that does so every time must not keep the node from a person.
-LAPSES_BEFORE_OPS = 3
 
 
 class Node(Labelled):
@@ -27,6 +26,11 @@ class Node(Labelled):
     ARCHIVE = "ARCHIVE", "归档"
 
 
+# These make a document, so they must never run twice.
+WRITES = (Node.CONTRACT_ENTRY, Node.REBATE_HEADER, Node.REBATE_LINES, Node.M5_ORDER, Node.M5_RECEIPT)
+BOT_NODES = tuple(node for node in Node if node in WRITES or node is Node.REBATE_CHECK)
+
+
 def nodes_of(contract_type: ContractType | None) -> list[Node]:
     """Only batch contracts reach M5."""
     skipped = (Node.M5_ORDER, Node.M5_RECEIPT) if contract_type is ContractType.ANNUAL else ()
@@ -38,9 +42,37 @@ def node_after(node: Node, contract_type: ContractType | None) -> Node:
     return nodes[nodes.index(node) + 1]
 
 
-def reference_for(tenant_id: UUID, contract: Contract, node: Node) -> str:
-    """Made from business facts alone, so it is the same in every attempt, and after a restore."""
-    return f"LZ{uuid5(tenant_id, contract.identity).hex[-14:].upper()}-{list(Node).index(node) + 1:02d}"
+def reference_stem(tenant_id: UUID, contract: Contract) -> str:
+    """Made from business facts alone, so it is the same after a restore."""
+    return f"LZ{uuid5(tenant_id, contract.identity).hex[-14:].upper()}"
+
+
+def reference_for(stem: str, node: Node, batch: int = 1) -> str:
+    """The same in every attempt at one write. The rows left over from a partial import are a write of their own."""
+    return f"{stem}-{list(Node).index(node) + 1:02d}" + (f"-{batch}" if batch > 1 else "")
+
+
+class Errand(Labelled):
+    """What a bot is wanted for: an assignment's `purpose`."""
+
+    EXECUTE = "EXECUTE", "执行"
+    VERIFY = "VERIFY", "查证"
+    POLL_APPROVAL = "POLL_APPROVAL", "查询审核结果"
+    AMEND = "AMEND", "修改合同"
+
+
+class ApprovalState(Labelled):
+    DRAFT = "DRAFT", "未送审", "waiting"
+    SUBMITTED = "SUBMITTED", "审核中", "active"
+    APPROVED = "APPROVED", "审核通过", "good"
+    REJECTED = "REJECTED", "已驳回", "bad"
+
+
+class Stop(Labelled):
+    """The values are the job's moves."""
+
+    TERMINATE = "terminate", "终止本单"
+    HAND_OVER = "hand_over", "转人工处理"
 
 
 class JobState(Labelled):
@@ -48,16 +80,37 @@ class JobState(Labelled):
 
     PENDING = "PENDING", "排队中", "active"
     RUNNING = "RUNNING", "执行中", "active"
+    VERIFYING = "VERIFYING", "查证中", "active"
+    AWAITING_APPROVAL = "AWAITING_APPROVAL", "等待审核", "waiting"
     WAITING_USER = "WAITING_USER", "等待人工", "waiting"
     SUCCESS = "SUCCESS", "节点完成", "good"
     FAILED_RETRYABLE = "FAILED_RETRYABLE", "节点失败", "bad"
+    FAILED_MANUAL = "FAILED_MANUAL", "人工接管", "bad"
     COMPLETED = "COMPLETED", "已完成", "good"
     CANCELLED = "CANCELLED", "已终止"
 
 
-_PENDING, _RUNNING, _WAITING = (JobState.PENDING,), (JobState.RUNNING,), (JobState.WAITING_USER,)
+class Phase(StrEnum):
+    """What the workflow must know that the job's state does not say."""
 
-# People and bots reach a job through a task or an attempt, which is where their rights are checked.
+    OFFERED = "OFFERED"
+    STOPPING = "STOPPING"
+    # It waits for a person, and nobody has a task.
+    UNASKED = "UNASKED"
+
+
+_PENDING, _RUNNING, _WAITING = (JobState.PENDING,), (JobState.RUNNING,), (JobState.WAITING_USER,)
+_VERIFYING, _APPROVAL = (JobState.VERIFYING,), (JobState.AWAITING_APPROVAL,)
+_FAILED, _MANUAL = (JobState.FAILED_RETRYABLE,), (JobState.FAILED_MANUAL,)
+# A bot that only looks leaves the job in the state that says why it looks.
+_LOOKING = _VERIFYING + _APPROVAL
+_ON_OFFER, _WITH_A_BOT = _PENDING + _LOOKING, _RUNNING + _LOOKING
+_HELD_UP = _WAITING + _FAILED + _APPROVAL
+_ENDED = (JobState.COMPLETED, JobState.CANCELLED)
+_OPEN = tuple(state for state in JobState if state not in _ENDED)
+_AUTOMATIC = tuple(state for state in _OPEN if state not in _MANUAL)
+
+# People and bots reach a job through a task, a control or an attempt, which is where their rights are checked.
 JOB = Lifecycle(
     "job",
     "采购合同",
@@ -66,23 +119,44 @@ JOB = Lifecycle(
         Move("advance", "进入节点", (JobState.SUCCESS,), JobState.PENDING, SYSTEM, routine=True),
         Move("read", "识别完成", _PENDING, JobState.SUCCESS, SYSTEM),
         Move("accept", "校验通过", _PENDING, JobState.SUCCESS, SYSTEM),
-        Move("ask", "请人处理", (*_PENDING, JobState.FAILED_RETRYABLE), JobState.WAITING_USER, SYSTEM, routine=True),
-        Move("confirm", "确认并继续", _WAITING, JobState.SUCCESS, SYSTEM, wakes="confirmed"),
-        Move("retry", "重新执行", _WAITING, JobState.PENDING, SYSTEM, wakes="retry_asked"),
-        Move("terminate", "终止", _WAITING, JobState.CANCELLED, SYSTEM, wakes="terminated"),
-        Move("offer", "交给机器人", _PENDING, STAY, SYSTEM, routine=True),
-        Move("unclaimed", "无人领取", _PENDING, STAY, SYSTEM),
-        Move("keep_waiting", "继续等待", _PENDING, STAY, SYSTEM, wakes="wait_extended"),
-        Move("claim", "机器人领取", _PENDING, JobState.RUNNING, SYSTEM, wakes="bot_claimed", routine=True),
-        Move("start", "开始执行", _RUNNING, STAY, SYSTEM),
-        Move("complete", "执行成功", _RUNNING, JobState.SUCCESS, SYSTEM, wakes="bot_completed"),
-        Move("fail", "执行失败", _RUNNING, JobState.FAILED_RETRYABLE, SYSTEM, wakes="bot_failed"),
-        Move("lapse", "领取后未开始", _RUNNING, JobState.PENDING, SYSTEM),
-        Move("expire", "执行超时", _RUNNING, JobState.FAILED_RETRYABLE, SYSTEM),
-        Move("refuse_report", "未采纳机器人的回报", tuple(JobState), STAY, SYSTEM),
+        Move("ask", "请人处理", _PENDING + _FAILED + _WAITING, JobState.WAITING_USER, SYSTEM, routine=True),
         Move("archive", "完成归档", _PENDING, JobState.COMPLETED, SYSTEM),
+        # Bots.
+        Move("offer", "交给机器人", _ON_OFFER, STAY, SYSTEM, routine=True),
+        Move("unclaimed", "无人领取", _ON_OFFER, STAY, SYSTEM),
+        Move("claim", "机器人领取", _PENDING, JobState.RUNNING, SYSTEM, wakes="bot_claimed", routine=True),
+        Move("claim", "机器人领取", _LOOKING, STAY, SYSTEM, wakes="bot_claimed", routine=True),
+        Move("start", "开始执行", _RUNNING + _VERIFYING, STAY, SYSTEM),
+        Move("start", "开始执行", _APPROVAL, STAY, SYSTEM, routine=True),
+        Move("recall", "收回", _RUNNING, JobState.PENDING, SYSTEM, wakes="recalled", routine=True),
+        Move("recall", "收回", _ON_OFFER, STAY, SYSTEM, wakes="recalled", routine=True),
+        Move("complete", "执行成功", _WITH_A_BOT, JobState.SUCCESS, SYSTEM, wakes="bot_completed"),
+        Move("fail", "执行失败", _WITH_A_BOT, JobState.FAILED_RETRYABLE, SYSTEM, wakes="bot_failed"),
+        Move("auto_retry", "自动重试", _FAILED + _VERIFYING, JobState.PENDING, SYSTEM, wakes="retry_due"),
+        Move("verify", "查证单据", _WITH_A_BOT + _PENDING + _HELD_UP, JobState.VERIFYING, SYSTEM, wakes="in_doubt"),
+        Move("await_approval", "等待审核", _WITH_A_BOT + _PENDING, JobState.AWAITING_APPROVAL, SYSTEM, wakes="polled"),
+        Move("poll", "审核状态未变", _APPROVAL, STAY, SYSTEM, wakes="polled", routine=True),
+        Move("refuse_report", "未采纳机器人的回报", tuple(JobState), STAY, SYSTEM),
+        # People.
+        Move("confirm", "确认并继续", _WAITING, JobState.SUCCESS, SYSTEM, wakes="confirmed"),
+        Move("retry", "重新执行", _HELD_UP, JobState.PENDING, SYSTEM, wakes="retry_asked"),
+        Move("change", "修改后继续", _HELD_UP + _MANUAL, JobState.PENDING, SYSTEM, wakes="changed"),
+        Move("adopt", "人工填写单号", _HELD_UP + _MANUAL, JobState.PENDING, SYSTEM, wakes="adopted"),
+        Move("pass", "节点完成", _PENDING, JobState.SUCCESS, SYSTEM, routine=True),
+        Move("remap", "改用最新的映射配置", (*_PENDING, JobState.SUCCESS), STAY, SYSTEM),
+        Move("correct", "采用修改后的值", (*_PENDING, JobState.SUCCESS), STAY, SYSTEM, routine=True),
+        Move("approve_again", "审核后有改动，须重新审核", (*_PENDING, JobState.SUCCESS), JobState.PENDING, SYSTEM),
+        Move("keep_waiting", "继续等待", _OPEN, STAY, SYSTEM, wakes="wait_extended"),
+        Move("request_stop", "申请停止", _OPEN, STAY, SYSTEM, wakes="stop_requested"),
+        Move("undo", "撤回", _OPEN, STAY, SYSTEM, wakes="stop_undone"),
+        Move("terminate", "终止", _OPEN, JobState.CANCELLED, SYSTEM, wakes="terminated"),
+        Move("hand_over", "转人工", _AUTOMATIC, JobState.FAILED_MANUAL, SYSTEM, wakes="handed_over"),
+        Move("reopen", "重新打开", (*_MANUAL, JobState.CANCELLED), JobState.PENDING, SYSTEM, wakes="reopened"),
+        Move("rerun", "整单重跑", _MANUAL, JobState.CANCELLED, SYSTEM, wakes="terminated"),
+        Move("rerun", "整单重跑", _ENDED, STAY, SYSTEM),
+        Move("start_over", "换用新的扫描件", _AUTOMATIC, JobState.SUCCESS, SYSTEM, wakes="scan_replaced"),
     ],
-    final=(JobState.COMPLETED, JobState.CANCELLED),
+    final=_ENDED,
 )
 
 
@@ -94,7 +168,10 @@ class AttemptState(Labelled):
     FAILED = "FAILED", "失败", "bad"
     LAPSED = "LAPSED", "未开始"
     EXPIRED = "EXPIRED", "超时，结果未知", "bad"
+    RECALLED = "RECALLED", "已收回"
 
+
+_UNDER_WAY = (AttemptState.OFFERED, AttemptState.CLAIMED, AttemptState.STARTED)
 
 ATTEMPT = Lifecycle(
     "attempt",
@@ -107,29 +184,44 @@ ATTEMPT = Lifecycle(
         Move("fail", "失败", (AttemptState.STARTED,), AttemptState.FAILED, SYSTEM),
         Move("lapse", "未开始", (AttemptState.CLAIMED,), AttemptState.LAPSED, SYSTEM),
         Move("expire", "超时", (AttemptState.STARTED,), AttemptState.EXPIRED, SYSTEM),
+        Move("recall", "收回", _UNDER_WAY, AttemptState.RECALLED, SYSTEM),
         Move("report_late", "超时后补报", (AttemptState.EXPIRED,), STAY, SYSTEM),
+        Move("confirm_stopped", "确认已停止", (AttemptState.EXPIRED,), STAY, SYSTEM),
     ],
 )
 
 
 class BotError(Labelled):
     LOGIN_FAILED = "LOGIN_FAILED", "机器人无法登录目标系统"
+    WRONG_PASSWORD = "WRONG_PASSWORD", "机器人的账号或密码不对"
     PAGE_TIMEOUT = "PAGE_TIMEOUT", "目标系统的页面没有响应"
     PAGE_CHANGED = "PAGE_CHANGED", "目标系统的页面变了，机器人找不到要操作的位置"
     SYSTEM_UNAVAILABLE = "SYSTEM_UNAVAILABLE", "目标系统暂时不可用"
+    NOT_CAPABLE = "NOT_CAPABLE", "执行平台做不了这个节点"
     NOT_APPROVED = "NOT_APPROVED", "合同还没有审核通过"
     DATA_REJECTED = "DATA_REJECTED", "目标系统不接受录入的内容"
+    TEMPLATE_REJECTED = "TEMPLATE_REJECTED", "返利中心不接受导入模板的格式"
     QUALITY_DATA_MISSING = "QUALITY_DATA_MISSING", "货品的质管基础资料不全"
     CHECK_FAILED = "CHECK_FAILED", "系统里的单据与合同不一致"
+    CANNOT_SEARCH = "CANNOT_SEARCH", "机器人无法按业务参考号查找单据"
     SEVERAL_MATCHES = "SEVERAL_MATCHES", "同一个业务参考号查到了多张单据"
-    NEVER_STARTED = "NEVER_STARTED", "机器人多次领取这个节点，却没有开始执行"
     OUTCOME_UNKNOWN = "OUTCOME_UNKNOWN", "无法确定单据是否已经生成"
+    # These are the server's own findings.
+    NEVER_STARTED = "NEVER_STARTED", "机器人领取了这个节点，却没有开始执行"
+    NO_REPORT = "NO_REPORT", "机器人没有在时限内回报"
+    MAY_BE_RUNNING = "MAY_BE_RUNNING", "没有查到单据，但先前的机器人可能还在运行"
+    LATE_NUMBER = "LATE_NUMBER", "机器人超时后补报了单号，按业务参考号却查不到"
+    ROWS_REJECTED = "ROWS_REJECTED", "返利细单有部分行没有导入"
+    APPROVAL_REJECTED = "APPROVAL_REJECTED", "合同被审核驳回"
 
 
 # Every other error is for ops.
 ERROR_OWNERS = {
     BotError.NOT_APPROVED: Role.PLANNER,
+    BotError.APPROVAL_REJECTED: Role.PLANNER,
     BotError.DATA_REJECTED: Role.PURCHASING,
+    BotError.TEMPLATE_REJECTED: Role.PURCHASING,
+    BotError.ROWS_REJECTED: Role.PURCHASING,
     BotError.CHECK_FAILED: Role.PURCHASING,
     BotError.QUALITY_DATA_MISSING: Role.QUALITY,
 }
