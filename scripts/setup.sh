@@ -27,8 +27,6 @@ missing_system_packages() {
     if [ "$purpose" = demo ] || [ "$purpose" = test ]; then
         has_library libGL.so.1 || echo libgl1
         has_library libglib-2.0.so.0 || echo libglib2.0-0
-    fi
-    if [ "$purpose" = test ]; then
         command -v chromium >/dev/null || echo chromium
         [ -n "$(fc-list :lang=zh 2>/dev/null)" ] || echo fonts-noto-cjk
     fi

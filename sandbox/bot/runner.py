@@ -1,27 +1,35 @@
-"""The bot's side of the conversation with the platform: claim, start, work, report."""
+"""The bot's round: claim, start, work, show the evidence, report."""
 
 import asyncio
 import logging
-import time
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Sequence
+from typing import Self
 
 import httpx
+from playwright import async_api as playwright
 
 from sandbox.bot import nodes
-from sandbox.bot.browser import Browser, FormBrowser
-from sandbox.bot.protocol import Attempt, Failure
+from sandbox.bot.browser import Browser, chromium_program
+from sandbox.bot.calls import FIRST_PAUSE, Calls, back_off
+from sandbox.bot.desk import Seat
+from sandbox.bot.evidence import Journal
+from sandbox.bot.protocol import Assignment, Failed, Failure, Outcome
 from sandbox.records import ACCOUNT
 
 log = logging.getLogger(__name__)
 
 _CLAIM_SECONDS = 20
-_ANSWER_SECONDS = 15
-_FIRST_PAUSE, _LONGEST_PAUSE = 0.2, 5.0
+_ANSWER_SECONDS = 30
 
 
 class ReferenceBot:
-    """Keeps no connection between nodes, so it needs no closing."""
+    """Either `await bot.run()`, or `async with bot:` around calls of `work_once`.
+
+    It starts a Chromium of its own unless it is lent one.
+    """
+
+    # A second guard against entering a document twice. The platform's own is enough without it.
+    searches_first = True
 
     def __init__(
         self,
@@ -30,78 +38,86 @@ class ReferenceBot:
         sandbox_url: str,
         *,
         account: tuple[str, str] = ACCOUNT,
-        page_seconds: float = 30,
+        platform: str | None = None,
+        capabilities: Sequence[str] | None = None,
+        record: bool = False,
+        page_seconds: float = 60,
+        chromium: playwright.Browser | None = None,
     ) -> None:
-        self._platform_url = platform_url
-        self._headers = {"Authorization": f"Bearer {token}"}
-        self._sandbox_url = sandbox_url
-        self._account = account
-        self._page_seconds = page_seconds
-        self._tls = httpx.create_ssl_context()
+        if chromium is None:
+            chromium_program()
+        headers = {"Authorization": f"Bearer {token}"}
+        self._http = httpx.AsyncClient(base_url=platform_url, headers=headers, timeout=_ANSWER_SECONDS, trust_env=False)
+        self._declared = {"platform": platform, "capabilities": capabilities}
+        self._record = record
+        self.account = account
+        self.browser = Browser(sandbox_url, page_seconds, chromium)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.browser.close()
+        await self._http.aclose()
 
     async def run(self) -> None:
         """Work until cancelled."""
-        pause = _FIRST_PAUSE
-        while True:
+        async with self:
+            pause = FIRST_PAUSE
+            while True:
+                try:
+                    await self.work_once(_CLAIM_SECONDS)
+                except httpx.HTTPStatusError as error:
+                    log.warning("The platform answered a claim with HTTP %d", error.response.status_code)
+                except (httpx.HTTPError, ValueError, KeyError) as error:
+                    log.warning("No usable answer to a claim: %s", type(error).__name__)
+                except playwright.Error as error:
+                    log.warning("Chromium did not start: %s", error.message.partition("\n")[0])
+                else:
+                    pause = FIRST_PAUSE
+                    continue
+                pause = await back_off(pause)
+
+    async def work_once(self, wait_seconds: int = 0) -> Assignment | None:
+        """Claim one node and see it through. None if none was offered; raises httpx's error if the claim fails."""
+        await self.browser.ready()
+        claim = {"waitSeconds": wait_seconds, **self._declared}
+        answer = await self._http.post("/api/bots/claim", json=claim, timeout=wait_seconds + _ANSWER_SECONDS)
+        offered = answer.raise_for_status().json()["data"]
+        if offered is None:
+            return None
+        calls = self.calls_for(Assignment.model_validate(offered))
+        if await calls.start():
+            beating = asyncio.create_task(calls.keep_beating())
             try:
-                await self.work_once(_CLAIM_SECONDS)
-            except httpx.HTTPStatusError as error:
-                log.warning("The platform answered a claim with HTTP %d", error.response.status_code)
-            except (httpx.HTTPError, ValueError, KeyError) as error:
-                log.warning("No usable answer to a claim: %s", type(error).__name__)
-            else:
-                pause = _FIRST_PAUSE
-                continue
-            pause = await _back_off(pause)
+                outcome, screenshot_id = await self._work(calls)
+            finally:
+                beating.cancel()
+            await calls.report(outcome, screenshot_id)
+        return calls.assignment
 
-    async def work_once(self, wait_seconds: int = 0) -> bool:
-        """Claim one node and see it through. False if none was offered; raises httpx's error if the claim fails."""
-        async with self._client(self._platform_url, _ANSWER_SECONDS) as platform:
-            platform.headers.update(self._headers)
-            claim = {"waitSeconds": wait_seconds}
-            answer = await platform.post("/api/bots/claim", json=claim, timeout=wait_seconds + _ANSWER_SECONDS)
-            offered = answer.raise_for_status().json()["data"]
-            if offered is None:
-                return False
-            attempt = Attempt.model_validate(offered)
-            lease_ends = time.monotonic() + attempt.lease_seconds
-            if await _call_back(platform, attempt, "start", {}):
-                await _call_back(platform, attempt, *await self._work(attempt, lease_ends))
-        return True
+    def calls_for(self, assignment: Assignment) -> Calls:
+        return Calls(self._http, assignment)
 
-    @asynccontextmanager
-    async def browser(self) -> AsyncIterator[Browser]:
-        """A fresh browser for each attempt. Override this to drive a real one."""
-        async with self._client(self._sandbox_url, self._page_seconds) as http:
-            yield FormBrowser(http)
-
-    async def _work(self, attempt: Attempt, lease_ends: float) -> tuple[str, dict[str, object]]:
+    async def _work(self, calls: Calls) -> tuple[Outcome, str | None]:
+        journal = self.browser.journal = Journal(self._record)
+        seat = Seat(self.browser, self.account, calls.heartbeat, calls.download, self.searches_first)
+        outcome: Outcome
         try:
-            async with self.browser() as browser:
-                saved, agrees = await nodes.work(attempt, browser, self._account, lease_ends)
+            outcome = await nodes.work(calls.assignment, seat)
         except Failure as failure:
-            return "fail", {"errorCode": failure.code, "message": failure.message}
-        key_fields = {"contractNo": saved.contract_no, "totalAmount": str(saved.total_amount)}
-        return "complete", {"documentNo": saved.number, "keyFields": key_fields, "checkPassed": agrees}
-
-    def _client(self, url: str, seconds: float) -> httpx.AsyncClient:
-        return httpx.AsyncClient(base_url=url, timeout=seconds, verify=self._tls, trust_env=False)
-
-
-async def _call_back(platform: httpx.AsyncClient, attempt: Attempt, callback: str, body: dict[str, object]) -> bool:
-    """Repeat until the platform answers. Anything but 200 means that the attempt is not ours to go on with."""
-    path = f"/api/jobs/{attempt.job_id}/nodes/{attempt.node_code}/{callback}"
-    pause = _FIRST_PAUSE
-    while True:
-        with suppress(httpx.TransportError):
-            status = (await platform.post(path, json={"attemptNo": attempt.attempt_no, **body})).status_code
-            if status < 500 and status not in (httpx.codes.REQUEST_TIMEOUT, httpx.codes.TOO_MANY_REQUESTS):
-                level = logging.INFO if status in (httpx.codes.OK, httpx.codes.CONFLICT) else logging.WARNING
-                log.log(level, "%s %s %s: HTTP %d", attempt.job_no, attempt.node_code, callback, status)
-                return status == httpx.codes.OK
-        pause = await _back_off(pause)
-
-
-async def _back_off(pause: float) -> float:
-    await asyncio.sleep(pause)
-    return min(pause * 2, _LONGEST_PAUSE)
+            journal.note(f"失败：{failure.message}")
+            account = self.account[0] if failure.code == "WRONG_PASSWORD" else None
+            outcome = Failed(
+                error_code=failure.code, message=failure.message, submitted=seat.submitted, account=account
+            )
+        screenshot = await self.browser.screenshot()
+        if isinstance(outcome, Failed) or not screenshot:
+            await self.browser.close_tab()
+        screenshot_id = await calls.evidence("SCREENSHOT", screenshot) if screenshot else None
+        await calls.evidence("LOG", journal.log())
+        if journal.frames:
+            await calls.evidence("RECORDING", await asyncio.to_thread(journal.recording))
+        if screenshot_id is None and not isinstance(outcome, Failed):
+            outcome = Failed(error_code="OUTCOME_UNKNOWN", message="没有留下截图", submitted=seat.submitted)
+        return outcome, screenshot_id
