@@ -1148,6 +1148,7 @@ def upgrade() -> None:
         sa.Column("job_id", sa.Uuid(), nullable=False),
         sa.Column("attempt_id", sa.Uuid(), nullable=False),
         sa.Column("assignment", postgresql.JSONB(), nullable=False),
+        sa.Column("calls", sa.Integer(), nullable=False),
         sa.Column("remote_id", sa.String(), nullable=True),
         sa.Column("note", sa.String(), nullable=True),
         sa.Column("screenshot_id", sa.Uuid(), nullable=True),
