@@ -1030,7 +1030,7 @@ def upgrade() -> None:
         sa.Column("deleted_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("job_id", sa.Uuid(), nullable=False),
         sa.Column("node", sa.Text(), nullable=True),
-        sa.Column("platform", sa.String(), nullable=True),
+        sa.Column("platform", sa.String(), nullable=False),
         sa.ForeignKeyConstraint(["job_id"], ["jobs.id"], name=op.f("fk_platform_switches_job_id")),
         sa.ForeignKeyConstraint(["tenant_id"], ["tenants.id"], name=op.f("fk_platform_switches_tenant_id")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_platform_switches")),
