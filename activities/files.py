@@ -43,7 +43,7 @@ async def put(
     if purpose is Purpose.CONTRACT:
         wholeness.ensure_ending(content, content_type)
         if content_type in WORKBOOKS:
-            await _open(partial(wholeness.open_workbook, content))
+            await open_apart(partial(wholeness.open_workbook, content))
     if content_type in PICTURED and not trusted:
         file.pages = (await _render(store, file, content, page=1)).pages
     await store.put(file.object_key, content, content_type)
@@ -76,7 +76,7 @@ async def continues(store: Store, file: StoredFile, earlier: StoredFile) -> bool
     return True
 
 
-async def _open(opening: Callable[[], T]) -> T:
+async def open_apart(opening: Callable[[], T]) -> T:
     """In a process of its own, which a hostile file can crash or hang."""
     try:
         with fail_after(_OPENING_SECONDS):
@@ -86,6 +86,6 @@ async def _open(opening: Callable[[], T]) -> T:
 
 
 async def _render(store: Store, file: StoredFile, content: bytes, page: int) -> pictures.Preview:
-    preview = await _open(partial(pictures.preview, content, file.content_type, page))
+    preview = await open_apart(partial(pictures.preview, content, file.content_type, page))
     await store.put(file.preview_key(page), preview.jpeg, "image/jpeg")
     return preview
