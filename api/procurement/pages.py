@@ -8,10 +8,10 @@ from api.pages import Render, page_router
 from domain.core.queries import page_of
 from domain.files.tables import StoredFile
 from domain.procurement import queries
-from domain.procurement.asking import documents_made
 from domain.procurement.mapping.queries import has_number_formats
 from domain.procurement.rules.nodes import JOB, JobState, Node, nodes_of
 from domain.procurement.tables import Job
+from domain.procurement.telling import documents_made
 
 router = page_router("/console/jobs")
 

@@ -17,6 +17,7 @@ from domain.procurement.rules.contract import Contract, checked
 from domain.procurement.rules.naming import fold
 from domain.procurement.rules.nodes import Node
 from domain.procurement.tables import Job
+from domain.procurement.telling import key_facts, warned
 from domain.tasks.chasing import Request, open_task
 from domain.tasks.rules import Fact, Form, FormField, Picture
 from domain.tasks.tables import Task
@@ -28,15 +29,14 @@ _MOST_EDITS_TOLD = 12
 async def to_review(tx: Tx, job: Job, role: Role = Role.PLANNER) -> None:
     scan = await tx.get(StoredFile, job.file_id)
     draft, fields = job.draft, await editable_fields(tx, job, role)
-    about = {"流程单号": job.number, "合同编号": job.contract_no, "供应商": job.supplier_name, "节点": job.node.label}
     again = [forms.READ_AGAIN] if draft.unread else [forms.RETRY_ON_LATEST] if job.node is Node.MAPPING else []
     form = Form(
         asks=review.what_is_asked(role, draft),
         expect="确认后系统马上重新校验；没有别的问题，就交给机器人录入合同系统，通常几分钟。",
-        facts=[Fact(label=label, value=value) for label, value in (about | {"文件": job.file_name}).items() if value],
+        facts=[*key_facts(job), Fact(label="流程单号", value=job.number), Fact(label="文件", value=job.file_name)],
         pictures=[Picture(file_id=scan.id, page=page + 1) for page in range(min(scan.pages or 0, _MOST_PICTURES))],
         fields=fields,
-        choices=[forms.CONFIRM, *again, forms.HAND_OVER, forms.TERMINATE],
+        choices=[forms.CONFIRM, *again, warned(forms.HAND_OVER, job), warned(forms.TERMINATE, job)],
     )
     heading = "补充编码" if role is Role.PURCHASING else "录入合同" if draft.unread else "核对合同"
     title = f"{heading}：{job.supplier_name or job.file_name}"

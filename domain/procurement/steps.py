@@ -9,11 +9,11 @@ from domain.files.tables import StoredFile
 from domain.procurement import artifacts, asking, doubts, queries, review, telling
 from domain.procurement.bots import CHANNEL
 from domain.procurement.platforms import routing
+from domain.procurement.platforms.queries import misrouted, obstacle
 from domain.procurement.rules.nodes import (
     BOT_NODES,
     ApprovalState,
     AttemptState,
-    BotError,
     Errand,
     JobState,
     Node,
@@ -24,8 +24,6 @@ from domain.procurement.rules.nodes import (
 from domain.procurement.tables import Attempt, Job
 from domain.tasks.chasing import withdraw_tasks
 from domain.tasks.queries import waiting_in
-
-_UNVERIFIABLE = (BotError.SEVERAL_MATCHES, BotError.CANNOT_SEARCH, BotError.LATE_NUMBER)
 
 
 async def advance(tx: Tx, job_id: UUID) -> None:
@@ -62,7 +60,7 @@ async def offer(tx: Tx, job_id: UUID) -> None:
             rows=job.rows_left if job.node is Node.REBATE_LINES else [],
         )
         job.attempt_id = (await tx.create(attempt)).id
-        job.deadline = await claim_deadline(tx)
+        job.deadline = tx.now if await misrouted(tx, attempt) else await claim_deadline(tx)
         await tx.announce(CHANNEL)
 
 
@@ -72,9 +70,13 @@ async def claim_deadline(tx: Tx) -> datetime:
 
 async def report_unclaimed(tx: Tx, job_id: UUID) -> None:
     job, _ = await _overdue(tx, job_id, AttemptState.OFFERED)
-    async with tx.act(Job, job_id, "unclaimed"):
+    why = await obstacle(tx, job)
+    if why.reported:
+        job.deadline = await claim_deadline(tx)
+        return
+    async with tx.act(Job, job_id, "unclaimed", why.reason):
         job.deadline = None
-        await asking.for_a_bot(tx, job)
+        await asking.for_a_bot(tx, job, why.reason)
 
 
 async def end_lease(tx: Tx, job_id: UUID) -> None:
@@ -150,18 +152,7 @@ async def archive(tx: Tx, job_id: UUID, manifest: StoredFile) -> None:
 
 async def _about_the_trouble(tx: Tx, job: Job) -> None:
     async with tx.act(Job, job.id, "ask"):
-        attempt = await queries.troubled_attempt(tx, job)
-        if job.trouble is BotError.APPROVAL_REJECTED:
-            await asking.about_a_rejection(tx, job, job.rejection_reason)
-        elif job.trouble is BotError.MAY_BE_RUNNING:
-            await asking.whether_the_bot_stopped(tx, job, attempt)
-        elif job.trouble is BotError.ROWS_REJECTED:
-            refused = {each.row: each.reason for each in job.batches[-1].failed}
-            await asking.about_a_partial_import(tx, job, attempt, refused)
-        elif job.trouble in _UNVERIFIABLE:
-            await asking.about_an_unverifiable_write(tx, job, attempt)
-        else:
-            await asking.about_a_failure(tx, job, attempt)
+        await asking.about_the_trouble(tx, job)
 
 
 async def _going(tx: Tx, job_id: UUID) -> Job:

@@ -27,8 +27,13 @@ def answered(tx: Tx) -> SelectOfScalar[Task]:
 
 async def waiting_in(tx: Tx, case_id: UUID) -> Sequence[Task]:
     """The open tasks of a case that the caller has been allowed to read."""
-    query = tx.system.select(Task).where(col(Task.case_id) == case_id, col(Task.state).in_(WAITING))
-    return await tx.all(query.order_by(col(Task.ordinal)))
+    return (await waiting_by_case(tx, [case_id]))[case_id]
+
+
+async def waiting_by_case(tx: Tx, case_ids: Sequence[UUID]) -> dict[UUID, list[Task]]:
+    query = tx.system.select(Task).where(col(Task.case_id).in_(case_ids), col(Task.state).in_(WAITING))
+    tasks = await tx.all(query.order_by(col(Task.ordinal)))
+    return {case_id: [task for task in tasks if task.case_id == case_id] for case_id in case_ids}
 
 
 async def colleagues(tx: Tx, task: Task) -> list[User]:

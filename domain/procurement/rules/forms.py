@@ -8,10 +8,12 @@ APPROVAL = "procurement.approval"
 BOT_STOPPED = "procurement.bot_stopped"
 TAKEOVER = "procurement.takeover"
 NO_BOT = "procurement.no_bot"
+KINDS = (REVIEW, FAILURE, APPROVAL, BOT_STOPPED, TAKEOVER, NO_BOT)
 
 _ACCEPTED = "已受理，请不要重复提交。"
 
 CONFIRM = Choice(action="confirm", label="确认并继续", outcome=_ACCEPTED, takes_fields=True)
+MENDED = CONFIRM.model_copy(update={"takes_fields": False})
 READ_AGAIN = Choice(action="retry", label="重新识别", outcome=_ACCEPTED)
 RETRY = Choice(action="retry", label="重新执行当前节点", outcome=_ACCEPTED)
 # For a write whose outcome nobody knows.
@@ -20,6 +22,8 @@ RETRY_AFTER_LOOKING = RETRY.model_copy(
 )
 RETRY_ON_LATEST = Choice(action="retry_latest", label="按最新配置重跑", outcome=_ACCEPTED)
 ADOPT = Choice(action="adopt", label="填写单号并继续", outcome=_ACCEPTED, takes_fields=True, own_fields=["documentNo"])
+# After a takeover in the contract system, the person may vouch for the approval too.
+ADOPT_APPROVED = ADOPT.model_copy(update={"own_fields": ["documentNo", "approved"]})
 STOPPED = Choice(
     action="stopped",
     label="已停止，重新执行",

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from domain.procurement.rules.contract import ContractType
-from domain.procurement.rules.nodes import JobState, Node, node_after
+from domain.procurement.rules.nodes import BotError, JobState, Node, nodes_of
 
 
 class Trouble(NamedTuple):
@@ -17,47 +17,62 @@ class Work(NamedTuple):
     minutes: int
 
 
-_LOOK_FIRST = "请在目标系统里按业务参考号查找：有单据就填写单号，确定没有再重新执行。"
-
-# By the bot's error code.
 TROUBLES = {
-    "LOGIN_FAILED": Trouble(
-        "机器人登录不了目标系统，还没有录入任何内容。", "请用机器人的账号试登录，排除锁定、验证码或网络问题后重新执行。"
+    BotError.LOGIN_FAILED: Trouble(
+        "机器人登录不了目标系统。", "请用机器人的账号试登录，排除锁定、验证码或网络问题后重新执行。"
     ),
-    "WRONG_PASSWORD": Trouble(
+    BotError.WRONG_PASSWORD: Trouble(
         "目标系统提示机器人的密码不对。为免账号被锁，系统已暂停使用它。",
         "请更新机器人的密码，在控制台的“机器人”页恢复账号，再重新执行。",
     ),
-    "PAGE_TIMEOUT": Trouble("目标系统的页面一直没有响应。", "请确认目标系统能正常打开，再重新执行。"),
-    "PAGE_CHANGED": Trouble(
+    BotError.PAGE_TIMEOUT: Trouble("目标系统的页面一直没有响应。", "请确认目标系统能正常打开，再重新执行。"),
+    BotError.PAGE_CHANGED: Trouble(
         "目标系统的页面变了，机器人找不到要操作的位置。", "请对照截图修正机器人脚本后重新执行；着急的合同可以转人工。"
     ),
-    "SYSTEM_UNAVAILABLE": Trouble("目标系统暂时不可用，可能正在维护。", "请等系统恢复后重新执行。"),
-    "NOT_APPROVED": Trouble("合同还没有审核通过，不能进入返利中心。", "请在合同系统里跟进审核，通过后重新执行。"),
-    "DATA_REJECTED": Trouble(
-        "目标系统不接受机器人录入的内容。", "请按系统的提示修改内容并继续；如果是那边的资料有误，改好后重新执行。"
+    BotError.SYSTEM_UNAVAILABLE: Trouble("目标系统暂时不可用，可能正在维护。", "请等系统恢复后重新执行。"),
+    BotError.NOT_APPROVED: Trouble("合同还没有审核通过，不能进入返利中心。", "请在合同系统里跟进审核，通过后继续。"),
+    BotError.DATA_REJECTED: Trouble(
+        "目标系统不接受机器人录入的内容。", "请按提示在这里修改，或在目标系统里补好资料，然后确认并继续。"
     ),
-    "TEMPLATE_REJECTED": Trouble(
+    BotError.TEMPLATE_REJECTED: Trouble(
         "返利中心不接受细单的导入模板，一行也没有导入。",
-        "请从返利中心下载最新模板，在控制台的“返利模板”页上传，再重新执行。",
+        "请从返利中心下载最新模板，在控制台的“返利模板”页上传，然后继续。",
     ),
-    "QUALITY_DATA_MISSING": Trouble(
+    BotError.QUALITY_DATA_MISSING: Trouble(
         "货品的质管基础资料不全，M5 不允许保存。", "请在 M5 里补齐提示的基础资料，然后确认并继续。"
     ),
-    "CHECK_FAILED": Trouble(
-        "系统里已有单据，但内容与合同不一致。", "请在目标系统里把单据改对，再填写它的单号；单据作废后才可以重新执行。"
+    BotError.CHECK_FAILED: Trouble(
+        "系统里已有单据，但内容与合同不一致。",
+        "请在目标系统里把单据改对或作废，然后继续。机器人会先查找，不会重复录入。",
     ),
-    "SEVERAL_MATCHES": Trouble(
+    BotError.SEVERAL_MATCHES: Trouble(
         "同一个业务参考号查到了多张单据，系统不会替您挑选。", "请作废多余的单据，再填写保留的那一张的单号。"
     ),
-    "CANNOT_SEARCH": Trouble("单据可能已经生成，但机器人无法查询，所以没有再录一次。", _LOOK_FIRST),
-    "OUTCOME_UNKNOWN": Trouble("机器人没有给出结果，无法确定单据是否已经生成。", _LOOK_FIRST),
-    "NEVER_STARTED": Trouble("机器人多次领取这个节点，却没有开始执行。", "请检查机器人的日志，恢复后重新执行。"),
-    "NOT_CAPABLE": Trouble(
+    BotError.CANNOT_SEARCH: Trouble(
+        "单据可能已经生成，但机器人无法查询，所以没有再录一次。",
+        "请在目标系统里按业务参考号查找：有单据就填写单号，确定没有再重新执行。",
+    ),
+    BotError.OUTCOME_UNKNOWN: Trouble("机器人几次都没有拿到单号。", "请查看截图和机器人的日志，排除原因后重新执行。"),
+    BotError.NO_REPORT: Trouble("机器人几次都没有在时限内回报。", "请检查机器人是否卡住或掉线，恢复后重新执行。"),
+    BotError.MAY_BE_RUNNING: Trouble(
+        "机器人失去了联系。现在查不到单据，但它可能还在录入，所以系统没有再录一次。",
+        "请到机器人所在的电脑或执行平台上，确认这次执行已经停止。",
+    ),
+    BotError.LATE_NUMBER: Trouble(
+        "机器人超时后补报了单号，按业务参考号却查不到这张单据。", "请在目标系统里核对这个单号，再填写单号继续。"
+    ),
+    BotError.ROWS_REJECTED: Trouble(
+        "返利中心没有接受细单中的部分行。", "请改正标出的行，或在返利中心补好资料后继续。只有这些行会再次导入。"
+    ),
+    BotError.APPROVAL_REJECTED: Trouble(
+        "合同被审核驳回，不能进入返利中心。",
+        "内容有误请在这里修改；缺资料请在合同系统里补齐并重新送审。然后确认并继续。",
+    ),
+    BotError.NEVER_STARTED: Trouble("机器人多次领取这个节点，却没有开始执行。", "请检查机器人的日志，恢复后重新执行。"),
+    BotError.NOT_CAPABLE: Trouble(
         "当前执行平台做不了这个节点。", "请在映射配置里把这个节点改到别的平台，再按最新配置重跑；也可以转人工。"
     ),
 }
-_UNFORESEEN = "请查看截图和系统的提示，排除原因后重新执行；也可以转人工。"
 
 WORK = {
     Node.INTAKE: Work("接收合同文件", 1),
@@ -73,19 +88,20 @@ WORK = {
 }
 
 
-def trouble(code: str, label: str) -> Trouble:
-    return TROUBLES.get(code, Trouble(f"{label}。", _UNFORESEEN))
-
-
 def what_follows(node: Node, contract_type: ContractType | None) -> str:
     if node is Node.ARCHIVE:
         return "之后本单就完成了。"
     if node is Node.CONTRACT_ENTRY:
         return "审核通过后进入返利中心。"
-    return f"下一步：{WORK[node_after(node, contract_type)].doing}。"
+    nodes = nodes_of(contract_type)
+    return f"下一步：{WORK[nodes[nodes.index(node) + 1]].doing}。"
 
 
-def once_resumed(node: Node, contract_type: ContractType | None) -> str:
+def once_resumed(state: JobState, node: Node, contract_type: ContractType | None) -> str:
+    if state is JobState.AWAITING_APPROVAL:
+        return "系统会马上查询审核状态，通常约 1 分钟；审核通过后自动进入返利中心。"
+    if state is JobState.FAILED_MANUAL:
+        return f"继续后系统马上接着办理。{what_follows(node, contract_type)}"
     work = WORK[node]
     return f"继续后系统马上安排{work.doing}，通常约 {work.minutes} 分钟。{what_follows(node, contract_type)}"
 
@@ -95,12 +111,13 @@ def standing(state: JobState, node: Node, contract_type: ContractType | None) ->
     doing, minutes = WORK[node]
     follows = what_follows(node, contract_type)
     return {
-        "COMPLETED": "全部完成，已经归档。",
-        "CANCELLED": "本单已终止。",
-        "FAILED_MANUAL": "本单已转人工处理，机器人不会再操作。",
-        "WAITING_USER": f"“{node.label}”在等人处理。",
-        "SUCCESS": f"“{node.label}”已完成。{follows}",
-        "PENDING": f"正在排队{doing}，开始后通常约 {minutes} 分钟。{follows}",
-        "FAILED_RETRYABLE": f"{doing}没有成功，系统会自动重试或请人处理。",
-        "VERIFYING": f"正在查询“{node.label}”的单据是否已经生成，查清之前不会再录入。",
+        JobState.COMPLETED: "全部完成，已经归档。",
+        JobState.CANCELLED: "本单已终止。",
+        JobState.FAILED_MANUAL: "本单已转人工处理，机器人不会再操作。",
+        JobState.WAITING_USER: f"“{node.label}”在等人处理。",
+        JobState.SUCCESS: f"“{node.label}”已完成。{follows}",
+        JobState.PENDING: f"正在排队{doing}，开始后通常约 {minutes} 分钟。{follows}",
+        JobState.FAILED_RETRYABLE: f"{doing}没有成功，系统会自动重试或请人处理。",
+        JobState.AWAITING_APPROVAL: "已录入合同系统，正在等待审核。系统会定时查询，通过后自动进入返利中心。",
+        JobState.VERIFYING: f"正在查询“{node.label}”的单据是否已经生成，查清之前不会再录入。",
     }.get(state, f"正在{doing}，通常约 {minutes} 分钟。{follows}")
