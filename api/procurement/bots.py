@@ -22,7 +22,8 @@ from domain.procurement.rules.protocol import Assignment, Failure, Lease, Report
 router = APIRouter(prefix="/api", tags=["bots"])
 
 _POLL_SECONDS = 2
-_PURPOSES = {"SCREENSHOT": Purpose.EVIDENCE, "LOG": Purpose.LOG, "RECORDING": Purpose.RECORDING}
+EvidenceKind = Literal["SCREENSHOT", "LOG", "RECORDING"]
+PURPOSES = {"SCREENSHOT": Purpose.EVIDENCE, "LOG": Purpose.LOG, "RECORDING": Purpose.RECORDING}
 
 
 class Claim(Input):
@@ -72,12 +73,12 @@ async def upload_evidence(
     job_id: UUID,
     node: Node,
     attempt_no: Annotated[int, Form(alias="attemptNo")],
-    kind: Annotated[Literal["SCREENSHOT", "LOG", "RECORDING"], Form()],
+    kind: Annotated[EvidenceKind, Form()],
     file: UploadFile,
     call: Calling,
 ) -> Envelope[FileFacts]:
     report = parse(Report, {"attemptNo": attempt_no})
-    stored = await receive(call, _PURPOSES[kind], file)
+    stored = await receive(call, PURPOSES[kind], file)
     write = _once(call, report, kind, stored.sha256, stored.name)
     return await write(FileFacts, bots.keep_evidence, job_id, node, report, Kind(kind), stored)
 

@@ -3,6 +3,7 @@
 from datetime import timedelta
 from uuid import UUID
 
+from sqlalchemy import ColumnElement
 from sqlmodel import col
 
 from domain.core.actor import Role
@@ -28,17 +29,18 @@ async def announce(tx: Tx, platform: str | None, capabilities: list[str] | None)
     """A bot does one thing at a time, so one that asks for work has stopped whatever it let expire."""
     tx.actor.require(Role.BOT)
     await routing.seen(tx, platform, capabilities)
-    mine = (Attempt.in_state(AttemptState.EXPIRED), col(Attempt.bot_id) == tx.actor.id)
-    silent = tx.system.select(Attempt).where(*mine, col(Attempt.stopped_at).is_(None))
-    for attempt in await tx.all(silent.order_by(col(Attempt.job_id))):
-        await doubts.writer_stopped(tx.system, attempt, "这个机器人重新来领取任务")
+    await _has_moved_on(tx)
 
 
 async def claim(tx: Tx) -> Assignment | None:
     """Take the node that has waited longest. Each attempt is handed out once, even to the same bot."""
     tx.actor.require(Role.BOT)
     job = await routing.next_job(tx)
-    return await take(tx, job.id) if job else None
+    if job is None:
+        return None
+    # Its own attempt at this job may have expired while it stood waiting.
+    await _has_moved_on(tx, col(Attempt.job_id) == job.id)
+    return await take(tx, job.id)
 
 
 async def take(tx: Tx, job_id: UUID) -> Assignment:
@@ -82,13 +84,12 @@ async def start(tx: Tx, job_id: UUID, node: Node, report: Start) -> Attempt:
     note = f"{node.label}：第 {attempt.attempt_no} 次，{attempt.purpose.label}"
     async with tx.system.act(Job, job_id, "start", note), tx.system.act(Attempt, attempt.id, "start"):
         attempt.started_at, attempt.run_id = tx.now, report.run_id
-        # This is later than the deadline that the workflow sleeps on, so it needs no signal.
         await _renew(tx, job, attempt)
     return attempt
 
 
 async def heartbeat(tx: Tx, job_id: UUID, node: Node, report: Report) -> Lease:
-    """A plain write: no audit entry and no signal."""
+    """A plain write: it leaves no audit entry."""
     job, attempt = await _own(tx, job_id, node, report)
     await _in_turn(tx, attempt, AttemptState.STARTED)
     return await _renew(tx, job, attempt)
@@ -149,6 +150,13 @@ async def confirm_stopped(tx: Tx, job_id: UUID, node: Node, report: Report) -> A
     return attempt
 
 
+async def _has_moved_on(tx: Tx, *which: ColumnElement[bool]) -> None:
+    mine = (Attempt.in_state(AttemptState.EXPIRED), col(Attempt.bot_id) == tx.actor.id)
+    silent = tx.system.select(Attempt).where(*mine, col(Attempt.stopped_at).is_(None), *which)
+    for attempt in await tx.all(silent.order_by(col(Attempt.job_id))):
+        await doubts.writer_stopped(tx.system, attempt, "这个机器人重新来领取任务")
+
+
 async def _own(tx: Tx, job_id: UUID, node: Node, report: Report) -> tuple[Job, Attempt]:
     tx.actor.require(Role.BOT)
     job = await tx.system.lock(Job, job_id)
@@ -185,8 +193,12 @@ async def _renew(tx: Tx, job: Job, attempt: Attempt) -> Lease:
     """Heartbeats prove that a bot lives, not that it gets anywhere. So a run has a longest time too."""
     assert attempt.started_at
     latest = attempt.started_at + timedelta(minutes=(await tx.site()).procurement.bot_longest_minutes)
-    attempt.heartbeat_at, job.deadline = tx.now, min(tx.now + await _lease(tx), latest)
-    return Lease(lease_seconds=max((job.deadline - tx.now).total_seconds(), 0))
+    deadline = min(tx.now + await _lease(tx), latest)
+    # The workflow sleeps until the old deadline. That is early enough, unless the settings have changed.
+    if job.deadline and deadline < job.deadline:
+        tx.wake(job.owner, "lease_shortened")
+    attempt.heartbeat_at, job.deadline = tx.now, deadline
+    return Lease(lease_seconds=max((deadline - tx.now).total_seconds(), 0))
 
 
 async def _lease(tx: Tx) -> timedelta:

@@ -2,18 +2,19 @@
 
 import io
 from dataclasses import dataclass
-from functools import cache
 
 from PIL import Image
 
 from sandbox.client import Client, eventually
 
 
-@cache
 def _screenshot():
     picture = io.BytesIO()
     Image.new("L", (320, 200), 240).save(picture, "PNG")
     return picture.getvalue()
+
+
+SCREENSHOT = _screenshot()
 
 
 def document_for(work, **differences):
@@ -59,7 +60,7 @@ class BotCalls:
         return await (bot or self.bot).request("POST", _path(work, callback), json=json)
 
     async def evidence(self, work, kind="SCREENSHOT", name="截图.png", content=None, bot=None):
-        form, files = {"attemptNo": work["attemptNo"], "kind": kind}, {"file": (name, content or _screenshot())}
+        form, files = {"attemptNo": work["attemptNo"], "kind": kind}, {"file": (name, content or SCREENSHOT)}
         return await (bot or self.bot).request("POST", _path(work, "evidence"), data=form, files=files)
 
     async def done(self, callback="complete", **body):
@@ -75,6 +76,10 @@ class BotCalls:
             answer = await self.report(work, "complete", documentNo=f"{work['nodeCode']}-1")
             assert answer.status_code == 200, answer.text
         return work
+
+
+def errand_of(work):
+    return work["nodeCode"], work["purpose"]
 
 
 def _path(work, callback):

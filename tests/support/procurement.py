@@ -58,6 +58,13 @@ class Office(BotCalls):
     async def job(self, job_id):
         return await self.planner.get(f"/api/jobs/{job_id}")
 
+    async def job_in(self, job_id, status):
+        async def reached():
+            job = await self.job(job_id)
+            return job["status"] == status and job
+
+        return await eventually(reached, f"the job to be {status}")
+
     @asynccontextmanager
     async def bot_at_work(self):
         around = self.company.around

@@ -154,6 +154,7 @@ JOB = Lifecycle(
         Move("reopen", "重新打开", (*_MANUAL, JobState.CANCELLED), JobState.PENDING, SYSTEM, wakes="reopened"),
         Move("rerun", "整单重跑", _MANUAL, JobState.CANCELLED, SYSTEM, wakes="terminated"),
         Move("rerun", "整单重跑", _ENDED, STAY, SYSTEM),
+        Move("remap", "改用最新的映射配置", _OPEN, STAY, SYSTEM),
         Move("start_over", "换用新的扫描件", _AUTOMATIC, JobState.SUCCESS, SYSTEM, wakes="scan_replaced"),
     ],
     final=_ENDED,

@@ -60,8 +60,6 @@ def disagreement(contract: Contract, node: Node, rows: Sequence[int], document: 
             return (
                 f"单据 {number} 导入 {result.imported} 行、失败 {len(result.failed)} 行，与表格的 {len(rows)} 行对不上"
             )
-        if places:
-            return None
     elif read.total_amount != contract.total_amount:
         return f"单据 {number} 上的金额是 {read.total_amount}，应为 {contract.total_amount}"
     return None if document.check_passed else f"单据 {number} 没有通过机器人的核对"
