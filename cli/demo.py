@@ -12,6 +12,7 @@ from cli.options import PortOption, operator_settings
 from cli.servers.blocking import run_to_end
 from cli.servers.messages import StackError
 from cli.servers.signals import until_signalled
+from cli.trial import require_chromium
 
 # The first port after those of `up`.
 _SANDBOX_OFFSET = 8
@@ -31,6 +32,7 @@ def demo(
         from ocr_service import weights
         from sandbox.server import Sandbox
 
+        require_chromium()
         # Weights outlast a temporary home, and a later `up` finds them.
         models = weights.folder(operator_settings(home))
         home = home or Path(running.enter_context(tempfile.TemporaryDirectory(prefix="liuzhuan-demo-")))
@@ -45,6 +47,7 @@ def demo(
             "intake_dir": settings.home / "intake",
             "intake_settle_seconds": 1,
             "wecom_url": sandbox.wecom_url,
+            "yingdao_url": sandbox.yingdao_url,
             "ocr_models": models,
         }
         stack = running.enter_context(Stack(settings.model_copy(update=own), products=("api", "ocr")))

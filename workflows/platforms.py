@@ -2,6 +2,7 @@ from temporalio import workflow
 
 from activities.platforms import PlatformActivities as Steps
 from domain.core.workflows import Ref
+from domain.procurement.platforms.rules import RunState
 from workflows.following import Following
 
 
@@ -16,4 +17,29 @@ class AccountPause(Following):
         return self.progress.state
 
 
-WORKFLOWS: list[type] = [AccountPause]
+@workflow.defn
+class PlatformDispatch(Following):
+    """Takes nodes for a platform that we start, while it has a free robot."""
+
+    @workflow.run
+    async def run(self, ref: Ref) -> str:
+        while await self.follow(ref, Steps.read_platform):
+            await self.step(Steps.take_a_node)
+        return self.progress.state
+
+
+@workflow.defn
+class PlatformRun(Following):
+    """One attempt as a Yingdao job: started at most once, and followed until Yingdao says that it has ended."""
+
+    @workflow.run
+    async def run(self, ref: Ref) -> str:
+        while run := await self.follow(ref, Steps.read_run):
+            if run.state == RunState.STARTING:
+                await self.wait("the time to start the job", overdue=Steps.start_the_job)
+            else:
+                await self.wait("the job to end", overdue=Steps.ask_after_the_job)
+        return self.progress.state
+
+
+WORKFLOWS: list[type] = [AccountPause, PlatformDispatch, PlatformRun]

@@ -1,20 +1,25 @@
 """The platforms and bots that a site has, and why a node finds none."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
+from uuid import UUID
 
+from sqlalchemy import and_, or_
 from sqlmodel import col, select
+from sqlmodel.sql.expression import SelectOfScalar
 
 from domain.core.lifecycle import Standing
 from domain.core.transaction import Tx
 from domain.people.identity import actor_for
 from domain.people.rules import Kind, UserState
 from domain.people.tables import User
-from domain.procurement.platforms.rules import SILENT_AFTER, SYSTEM_OF, PauseState, in_words, lacking, tag
-from domain.procurement.platforms.tables import AccountPause, BotContact, Platform
-from domain.procurement.rules.nodes import AttemptState
+from domain.procurement.platforms.rules import KEEPERS, SILENT_AFTER, SYSTEM_OF, PauseState, in_words, lacking, tag
+from domain.procurement.platforms.tables import AccountPause, BotContact, Platform, Run
+from domain.procurement.rules.nodes import AttemptState, BotError, JobState
 from domain.procurement.tables import Attempt, Job
+
+_MOVE_IT = "在“机器人”页把本单改派到其他平台"
 
 
 @dataclass(frozen=True)
@@ -29,6 +34,14 @@ class Bot:
     present: bool
 
     @property
+    def id(self) -> UUID:
+        return self.user.id
+
+    @property
+    def name(self) -> str:
+        return self.user.name
+
+    @property
     def started_by_us(self) -> bool:
         return self.platform is not None and self.platform.bot_id == self.user.id
 
@@ -36,8 +49,6 @@ class Bot:
 @dataclass(frozen=True)
 class Obstacle:
     reason: str
-    # No bot will come until someone changes the set-up, so there is no use in waiting to tell ops.
-    lasting: bool = False
     # Ops already have a task about it.
     reported: bool = False
 
@@ -48,6 +59,17 @@ async def platforms(tx: Tx) -> Sequence[Platform]:
 
 async def platform_coded(tx: Tx, code: str | None) -> Platform | None:
     return await tx.first(tx.system.select(Platform).where(col(Platform.code) == tag(code))) if code else None
+
+
+async def open_runs(tx: Tx, platform: Platform) -> Sequence[Run]:
+    return await tx.all(tx.system.select(Run).where(col(Run.platform_id) == platform.id, Run.owes_work()))
+
+
+def waiting(tx: Tx) -> SelectOfScalar[Job]:
+    """The jobs that are on offer, and those that their platform said it cannot do."""
+    offered = tx.select(Attempt).where(Attempt.in_state(AttemptState.OFFERED)).with_only_columns(col(Attempt.id))
+    refused = and_(Job.in_state(JobState.WAITING_USER), col(Job.trouble) == BotError.NOT_CAPABLE)
+    return tx.select(Job).where(or_(col(Job.attempt_id).in_(offered), refused))
 
 
 async def pauses(tx: Tx) -> Sequence[AccountPause]:
@@ -69,9 +91,8 @@ async def bots(tx: Tx) -> list[Bot]:
         started = next((each for each in registered if each.bot_id == user.id), None)
         code = started.code if started else contact and contact.platform
         work = [attempt for attempt in working if attempt.bot_id == user.id]
-        seen_at = max(
-            [*(attempt.updated_at for attempt in work), *([contact.seen_at] if contact else [])], default=None
-        )
+        signs = [contact and contact.seen_at, *(attempt.heartbeat_at or attempt.updated_at for attempt in work)]
+        seen_at = max(filter(None, signs), default=None)
         found.append(
             Bot(
                 user=user,
@@ -87,25 +108,42 @@ async def bots(tx: Tx) -> list[Bot]:
     return found
 
 
+async def bots_in_scope(tx: Tx) -> list[Bot]:
+    """Those that serve the actor's organisations, with only the work that the actor may see."""
+    tx.actor.require(*KEEPERS)
+    return [
+        replace(bot, work=[attempt for attempt in bot.work if tx.actor.covers(attempt.org_id)])
+        for bot in await bots(tx)
+        if tx.actor.covers(bot.user.org_id) or await _covers(tx, bot, tx.actor.org_id)
+    ]
+
+
+async def misrouted(tx: Tx, attempt: Attempt) -> str | None:
+    """Why no bot will come until someone changes the set-up. There is then no use in waiting to tell ops."""
+    platform = await platform_coded(tx, attempt.platform)
+    if platform and platform.state is Standing.DISABLED:
+        return f"执行平台“{platform.name}”已停用。请启用它，或{_MOVE_IT}。"
+    if platform and (missing := lacking(attempt.needs, platform.capabilities)):
+        return f"执行平台“{platform.name}”缺少这个节点需要的能力：{in_words(missing)}。请评估是否{_MOVE_IT}。"
+    return None
+
+
 async def obstacle(tx: Tx, job: Job, known: list[Bot] | None = None) -> Obstacle:
     """Why the job's offered attempt has not been taken: the first test that leaves no bot."""
     attempt = await tx.system.get(Attempt, job.current_attempt)
-    platform = await platform_coded(tx, attempt.platform)
-    where = f"执行平台“{platform.name if platform else attempt.platform}”" if attempt.platform else "本单位"
-    if platform and platform.state is Standing.DISABLED:
-        return Obstacle(f"{where}已停用。请启用它，或把本单改派到其他平台。", lasting=True)
-    if missing := lacking(attempt.needs, platform.capabilities if platform else None):
-        return Obstacle(f"{where}缺少这个节点需要的能力：{in_words(missing)}。请评估是否改派到其他平台。", lasting=True)
-    fit = [bot for bot in known or await bots(tx) if _serves(bot, attempt) and await _covers(tx, bot, job)]
+    if reason := await misrouted(tx, attempt):
+        return Obstacle(reason)
+    where = f"执行平台 {attempt.platform} " if attempt.platform else "本单位"
+    fit = [bot for bot in known or await bots(tx) if _serves(bot, attempt) and await _covers(tx, bot, job.org_id)]
     if not fit:
         return Obstacle(f"{where}还没有能领取这份合同的机器人。请检查机器人的令牌、数据范围和它报告的平台代码。")
     able = [bot for bot in fit if not _lacks(bot, attempt)]
     if not able:
         missing = min((_lacks(bot, attempt) for bot in fit), key=len)
-        return Obstacle(f"{where}的机器人缺少这个节点需要的能力：{in_words(missing)}。请评估是否改派到其他平台。")
+        return Obstacle(f"{where}的机器人缺少这个节点需要的能力：{in_words(missing)}。请评估是否{_MOVE_IT}。")
     system = SYSTEM_OF[attempt.node]
-    stopped = {bot.user.id: pause for bot in able for pause in bot.pauses if pause.system is system}
-    ready = [bot for bot in able if bot.present and bot.user.id not in stopped]
+    stopped = {bot.id: pause for bot in able for pause in bot.pauses if pause.system is system}
+    ready = [bot for bot in able if bot.present and bot.id not in stopped]
     if stopped and not ready:
         accounts = "、".join(sorted({pause.account for pause in stopped.values()}))
         return Obstacle(f"{system.label}的账号 {accounts} 因密码错误已暂停，恢复后继续。", reported=True)
@@ -122,8 +160,8 @@ def _serves(bot: Bot, attempt: Attempt) -> bool:
     return bot.platform_code == attempt.platform if attempt.platform else not bot.started_by_us
 
 
-async def _covers(tx: Tx, bot: Bot, job: Job) -> bool:
-    return (await actor_for(tx.session, bot.user)).covers(job.org_id)
+async def _covers(tx: Tx, bot: Bot, org_id: UUID) -> bool:
+    return (await actor_for(tx.session, bot.user)).covers(org_id)
 
 
 def _lacks(bot: Bot, attempt: Attempt) -> list[str]:
@@ -132,4 +170,4 @@ def _lacks(bot: Bot, attempt: Attempt) -> list[str]:
 
 
 def _names(some: list[Bot]) -> str:
-    return "、".join(bot.user.name for bot in some)
+    return "、".join(bot.name for bot in some)

@@ -10,8 +10,9 @@ from sqlmodel.sql.expression import SelectOfScalar
 from domain.core.actor import Role
 from domain.core.lifecycle import Standing
 from domain.core.transaction import Tx
+from domain.procurement.mapping.queries import current_version, rules_for
 from domain.procurement.platforms import queries
-from domain.procurement.platforms.rules import NEEDS, PAUSED_ACCOUNT, RESUME, SYSTEM_OF, PauseState, tag
+from domain.procurement.platforms.rules import NEEDS, PAUSED_ACCOUNT, RESUME, SYSTEM_OF, PauseState, tag, tags
 from domain.procurement.platforms.tables import AccountPause, BotContact, Switch
 from domain.procurement.rules.nodes import AttemptState, Node
 from domain.procurement.tables import Attempt, Job
@@ -21,17 +22,20 @@ from domain.tasks.rules import Fact, Form, Picture
 
 async def default_platform(tx: Tx) -> str | None:
     """The platform of a job that is made now. None is any bot that asks for work."""
-    return None
+    return tag((await rules_for(tx, await current_version(tx))).platform_for(None))
+
+
+async def for_new_jobs(tx: Tx) -> dict[Node, str | None]:
+    rules = await rules_for(tx, await current_version(tx))
+    return {node: tag(rules.platform_for(node) or rules.platform_for(None)) for node in NEEDS}
 
 
 async def route(tx: Tx, job: Job, node: Node) -> tuple[str | None, list[str]]:
     """The platform and the needs of the attempt that is about to be offered."""
     for_this_node = or_(col(Switch.node).is_(None), col(Switch.node) == node)
     switches = tx.system.select(Switch).where(col(Switch.job_id) == job.id, for_this_node)
-    if switch := await tx.first(switches.order_by(col(Switch.created_at).desc())):
-        code = switch.platform
-    else:
-        code = job.platform
+    switch = await tx.first(switches.order_by(col(Switch.created_at).desc()))
+    code = switch.platform if switch else (await rules_for(tx, job.mapping_version)).platform_for(node) or job.platform
     await call_on(tx, code)
     return tag(code), [need.value for need in NEEDS[node]]
 
@@ -45,8 +49,7 @@ async def call_on(tx: Tx, code: str | None) -> None:
 
 async def seen(tx: Tx, platform: str | None, capabilities: list[str] | None) -> None:
     """Note that the acting bot has asked for work, and what it said of itself."""
-    tags = [tag(capability) for capability in capabilities] if capabilities else None
-    said = {"platform": tag(platform), "capabilities": tags, "seen_at": tx.now}
+    said = {"platform": tag(platform), "capabilities": tags(capabilities or ()) or None, "seen_at": tx.now}
     contact = insert(BotContact).values(bot_id=tx.actor.id, tenant_id=tx.actor.tenant_id, **said)
     await tx.session.exec(contact.on_conflict_do_update(constraint="pk_bot_contacts", set_=said))
 
@@ -55,8 +58,12 @@ async def next_job(tx: Tx) -> Job | None:
     """The oldest job that the acting bot may take, locked."""
     contact = await tx.session.get(BotContact, tx.actor.id)
     query = await offered_to(tx, tx.actor.id, contact and contact.platform, contact and contact.capabilities)
+    return await first_free(tx, query.where(Job.in_scope(tx.actor)))
+
+
+async def first_free(tx: Tx, offered: SelectOfScalar[Job]) -> Job | None:
     # With the attempt locked too, PostgreSQL checks again that it is still on offer.
-    locking = query.where(Job.in_scope(tx.actor)).with_for_update(skip_locked=True, key_share=True)
+    locking = offered.with_for_update(skip_locked=True, key_share=True)
     return await tx.first(locking.execution_options(populate_existing=True))
 
 

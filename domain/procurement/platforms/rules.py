@@ -1,17 +1,23 @@
 """What each node needs of a bot, and the lifecycles of platforms, paused accounts and runs."""
 
 import unicodedata
+from collections.abc import Iterable
 from datetime import timedelta
+from typing import Self
+
+from pydantic import Field, model_validator
 
 from domain.core.actor import SYSTEM, Role
 from domain.core.lifecycle import NEW, STAY, Lifecycle, Move, Standing, register
-from domain.core.values import Labelled, Name, Shape
+from domain.core.values import Input, Labelled, Name
 from domain.procurement.rules.nodes import Node
 from domain.tasks.rules import Choice
 
 KEEPERS = frozenset({Role.ADMIN, Role.OPS})
 # A bot that is waiting for work asks at least every 30 seconds.
 SILENT_AFTER = timedelta(minutes=2)
+# Yingdao does not say how long it remembers a start's key, so a start is repeated only soon after the first.
+REPEAT_START_WITHIN = timedelta(minutes=10)
 
 PAUSED_ACCOUNT = "procurement.paused_account"
 RESUME = Choice(action="resume", label="密码已改好，恢复账号", outcome="账号已恢复，排队的节点马上继续。")
@@ -57,12 +63,16 @@ def tag(text: str | None) -> str | None:
     return unicodedata.normalize("NFKC", text or "").strip().lower() or None
 
 
-def in_words(tags: list[str]) -> str:
+def tags(texts: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(filter(None, map(tag, texts))))
+
+
+def in_words(needs: Iterable[str]) -> str:
     labels = {capability.value: capability.label for capability in Capability}
-    return "、".join(labels.get(tag, tag) for tag in tags)
+    return "、".join(labels.get(need, need) for need in needs)
 
 
-def lacking(needs: list[str], capabilities: list[str] | None) -> list[str]:
+def lacking(needs: Iterable[str], capabilities: list[str] | None) -> list[str]:
     """Whoever declares nothing is taken to be able to do everything."""
     return [] if capabilities is None else [need for need in needs if need not in capabilities]
 
@@ -90,40 +100,44 @@ PAUSE = Lifecycle(
 
 
 class RunState(Labelled):
-    READY = "READY", "待启动", "waiting"
-    # A call to start it may have been made.
-    STARTING = "STARTING", "启动中", "active"
+    STARTING = "STARTING", "启动中", "waiting"
     RUNNING = "RUNNING", "运行中", "active"
     STOPPING = "STOPPING", "停止中", "waiting"
-    ENDED = "ENDED", "已结束", "good"
+    ENDED = "ENDED", "已结束"
     NOT_STARTED = "NOT_STARTED", "未能启动", "bad"
-    LOST = "LOST", "下落不明", "bad"
+    LOST = "LOST", "状态不明", "bad"
 
 
-_ON_THE_PLATFORM = (RunState.RUNNING, RunState.STOPPING)
+_STARTING, _ON_THE_PLATFORM = (RunState.STARTING,), (RunState.RUNNING, RunState.STOPPING)
 RUN = Lifecycle(
     "platform_run",
     "平台任务",
     [
-        Move("create", "领取节点", NEW, RunState.READY, SYSTEM, wakes="taken"),
-        Move("call", "请求启动", (RunState.READY, RunState.STARTING), RunState.STARTING, SYSTEM),
-        Move("release", "平台没有受理", (RunState.STARTING,), RunState.READY, SYSTEM),
-        Move("begin", "平台已受理", (RunState.STARTING,), RunState.RUNNING, SYSTEM),
+        Move("create", "领取节点", NEW, RunState.STARTING, SYSTEM, wakes="taken"),
+        Move("call", "请求启动", _STARTING, STAY, SYSTEM),
+        Move("undo_call", "平台没有受理", _STARTING, STAY, SYSTEM),
+        Move("begin", "平台已受理", _STARTING, RunState.RUNNING, SYSTEM),
+        Move("abandon", "放弃启动", _STARTING, RunState.NOT_STARTED, SYSTEM),
         Move("stop", "请求停止", (RunState.RUNNING,), RunState.STOPPING, SYSTEM),
         Move("end", "运行结束", _ON_THE_PLATFORM, RunState.ENDED, SYSTEM),
-        Move("give_up", "放弃启动", (RunState.READY,), RunState.NOT_STARTED, SYSTEM),
-        Move("give_up", "放弃跟踪", (RunState.STARTING, *_ON_THE_PLATFORM), RunState.LOST, SYSTEM),
+        Move("lose", "放弃跟踪", _STARTING + _ON_THE_PLATFORM, RunState.LOST, SYSTEM),
     ],
     final=(RunState.ENDED, RunState.NOT_STARTED, RunState.LOST),
 )
 
 
-class YingdaoLink(Shape):
+class YingdaoLink(Input):
     """Where a platform's nodes run in Yingdao."""
 
     access_key_id: Name
     app_uuid: Name
     account_name: Name | None = None
     group_uuid: Name | None = None
-    robots: int = 1
-    poll_seconds: float = 30
+    robots: int = Field(default=1, ge=1, le=50, description="How many jobs may be open at once.")
+    poll_seconds: float = Field(default=30, ge=0.2, le=600)
+
+    @model_validator(mode="after")
+    def _names_its_robots(self) -> Self:
+        if (self.account_name is None) == (self.group_uuid is None):
+            raise ValueError("机器人账号和机器人分组须填写一项，且只填一项")
+        return self

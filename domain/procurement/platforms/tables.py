@@ -1,5 +1,4 @@
 from datetime import datetime
-from typing import Any
 from uuid import UUID
 
 from sqlalchemy import ColumnElement, Index, Uuid, and_
@@ -21,6 +20,7 @@ from domain.procurement.platforms.rules import (
     YingdaoLink,
 )
 from domain.procurement.rules.nodes import Node
+from domain.procurement.rules.protocol import Assignment
 
 
 class Platform(Case, table=True):
@@ -74,7 +74,7 @@ class Switch(Record, table=True):
     job_id: UUID = Field(foreign_key="jobs.id")
     # None is every node that is still to come.
     node: Node | None = Field(default=None, sa_type=code(Node))
-    platform: str | None = None
+    platform: str
 
     @property
     def owner(self) -> Owner:
@@ -125,7 +125,9 @@ class Run(Case, table=True):
     platform_id: UUID = Field(foreign_key="platforms.id")
     job_id: UUID = Field(foreign_key="jobs.id")
     attempt_id: UUID = Field(foreign_key="job_attempts.id")
-    assignment: dict[str, Any] = Field(sa_type=json(dict[str, Any]))
+    assignment: Assignment = Field(sa_type=json(Assignment))
+    # The calls to start it that may have been acted on. Each is counted before it is made.
+    calls: int = 0
     # The platform's own number for it.
     remote_id: str | None = None
     note: str | None = None
