@@ -115,51 +115,6 @@ def upgrade() -> None:
         postgresql_where=sa.text("state = 'PAUSED'"),
     )
     op.create_table(
-        "deliveries",
-        sa.Column("id", sa.Uuid(), nullable=False),
-        sa.Column("tenant_id", sa.Uuid(), nullable=False),
-        sa.Column("org_id", sa.Uuid(), nullable=False),
-        sa.Column("state", sa.Text(), nullable=False),
-        sa.Column("version", sa.Integer(), nullable=False),
-        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
-        sa.Column("created_by", sa.Uuid(), nullable=False),
-        sa.Column("updated_at", sa.DateTime(timezone=True), nullable=False),
-        sa.Column("updated_by", sa.Uuid(), nullable=False),
-        sa.Column("deleted_at", sa.DateTime(timezone=True), nullable=True),
-        sa.Column("reference", sa.String(), nullable=False),
-        sa.Column("channel", sa.Text(), nullable=False),
-        sa.Column("address", sa.String(), nullable=False),
-        sa.Column("recipient", sa.String(), nullable=False),
-        sa.Column("title", sa.String(), nullable=False),
-        sa.Column("body", sa.String(), nullable=False),
-        sa.Column("path", sa.String(), nullable=True),
-        sa.Column("file_ids", sa.ARRAY(sa.Uuid()), nullable=False),
-        sa.Column("about_id", sa.Uuid(), nullable=True),
-        sa.Column("waiter", postgresql.JSONB(), nullable=True),
-        sa.Column("alerts_ops", sa.Boolean(), nullable=False),
-        sa.Column("resent_id", sa.Uuid(), nullable=True),
-        sa.Column("first_call_at", sa.DateTime(timezone=True), nullable=True),
-        sa.Column("last_call_at", sa.DateTime(timezone=True), nullable=True),
-        sa.Column("media_ids", postgresql.JSONB(), nullable=False),
-        sa.Column("failure", sa.String(), nullable=True),
-        sa.ForeignKeyConstraint(["tenant_id"], ["tenants.id"], name=op.f("fk_deliveries_tenant_id")),
-        sa.PrimaryKeyConstraint("id", name=op.f("pk_deliveries")),
-    )
-    op.create_index(op.f("ix_deliveries_about_id"), "deliveries", ["about_id"], unique=False)
-    op.create_index(
-        op.f("ix_deliveries_tenant_id_state_created_at"),
-        "deliveries",
-        ["tenant_id", "state", "created_at"],
-        unique=False,
-    )
-    op.create_index(
-        "uq_deliveries_reference",
-        "deliveries",
-        ["tenant_id", "reference"],
-        unique=True,
-        postgresql_where=sa.text("deleted_at IS NULL"),
-    )
-    op.create_table(
         "files",
         sa.Column("id", sa.Uuid(), nullable=False),
         sa.Column("tenant_id", sa.Uuid(), nullable=False),
@@ -371,6 +326,55 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["bot_id"], ["users.id"], name=op.f("fk_bot_contacts_bot_id")),
         sa.ForeignKeyConstraint(["tenant_id"], ["tenants.id"], name=op.f("fk_bot_contacts_tenant_id")),
         sa.PrimaryKeyConstraint("bot_id", name=op.f("pk_bot_contacts")),
+    )
+    op.create_table(
+        "deliveries",
+        sa.Column("id", sa.Uuid(), nullable=False),
+        sa.Column("tenant_id", sa.Uuid(), nullable=False),
+        sa.Column("org_id", sa.Uuid(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("created_by", sa.Uuid(), nullable=False),
+        sa.Column("updated_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("updated_by", sa.Uuid(), nullable=False),
+        sa.Column("deleted_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("reference", sa.String(), nullable=False),
+        sa.Column("channel", sa.Text(), nullable=False),
+        sa.Column("address", sa.String(), nullable=False),
+        sa.Column("recipient", sa.String(), nullable=False),
+        sa.Column("user_id", sa.Uuid(), nullable=True),
+        sa.Column("title", sa.String(), nullable=False),
+        sa.Column("body", sa.String(), nullable=False),
+        sa.Column("path", sa.String(), nullable=True),
+        sa.Column("facts", postgresql.JSONB(), nullable=False),
+        sa.Column("picture_id", sa.Uuid(), nullable=True),
+        sa.Column("file_ids", sa.ARRAY(sa.Uuid()), nullable=False),
+        sa.Column("about_id", sa.Uuid(), nullable=True),
+        sa.Column("waiter", postgresql.JSONB(), nullable=True),
+        sa.Column("alerts_ops", sa.Boolean(), nullable=False),
+        sa.Column("resent_id", sa.Uuid(), nullable=True),
+        sa.Column("first_call_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("last_call_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("media_ids", postgresql.JSONB(), nullable=False),
+        sa.Column("failure", sa.String(), nullable=True),
+        sa.ForeignKeyConstraint(["tenant_id"], ["tenants.id"], name=op.f("fk_deliveries_tenant_id")),
+        sa.ForeignKeyConstraint(["user_id"], ["users.id"], name=op.f("fk_deliveries_user_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_deliveries")),
+    )
+    op.create_index(op.f("ix_deliveries_about_id"), "deliveries", ["about_id"], unique=False)
+    op.create_index(
+        op.f("ix_deliveries_tenant_id_state_created_at"),
+        "deliveries",
+        ["tenant_id", "state", "created_at"],
+        unique=False,
+    )
+    op.create_index(
+        "uq_deliveries_reference",
+        "deliveries",
+        ["tenant_id", "reference"],
+        unique=True,
+        postgresql_where=sa.text("deleted_at IS NULL"),
     )
     op.create_table(
         "duty_shifts",
@@ -860,6 +864,46 @@ def upgrade() -> None:
         "uq_tasks_ordinal", "tasks", ["case_id", "ordinal"], unique=True, postgresql_where=sa.text("deleted_at IS NULL")
     )
     op.create_table(
+        "arrivals",
+        sa.Column("id", sa.Uuid(), nullable=False),
+        sa.Column("tenant_id", sa.Uuid(), nullable=False),
+        sa.Column("org_id", sa.Uuid(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("created_by", sa.Uuid(), nullable=False),
+        sa.Column("updated_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("updated_by", sa.Uuid(), nullable=False),
+        sa.Column("deleted_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("number", sa.String(), nullable=False),
+        sa.Column("file_id", sa.Uuid(), nullable=False),
+        sa.Column("sha256", sa.String(), nullable=False),
+        sa.Column("came_as", sa.String(), nullable=False),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("family", sa.String(), nullable=True),
+        sa.Column("shelf", sa.String(), nullable=True),
+        sa.Column("job_id", sa.Uuid(), nullable=True),
+        sa.Column("snag", sa.Text(), nullable=True),
+        sa.Column("deadline", sa.DateTime(timezone=True), nullable=True),
+        sa.ForeignKeyConstraint(["file_id"], ["files.id"], name=op.f("fk_arrivals_file_id")),
+        sa.ForeignKeyConstraint(["job_id"], ["jobs.id"], name=op.f("fk_arrivals_job_id")),
+        sa.ForeignKeyConstraint(["tenant_id"], ["tenants.id"], name=op.f("fk_arrivals_tenant_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_arrivals")),
+    )
+    op.create_index(op.f("ix_arrivals_came_as"), "arrivals", ["came_as"], unique=False)
+    op.create_index(op.f("ix_arrivals_created_at"), "arrivals", ["created_at"], unique=False)
+    op.create_index(op.f("ix_arrivals_family"), "arrivals", ["family"], unique=False)
+    op.create_index(op.f("ix_arrivals_file_id"), "arrivals", ["file_id"], unique=False)
+    op.create_index(op.f("ix_arrivals_job_id"), "arrivals", ["job_id"], unique=False)
+    op.create_index(op.f("ix_arrivals_sha256"), "arrivals", ["sha256"], unique=False)
+    op.create_index(
+        "uq_arrivals_number",
+        "arrivals",
+        ["tenant_id", "number"],
+        unique=True,
+        postgresql_where=sa.text("deleted_at IS NULL"),
+    )
+    op.create_table(
         "hss_acceptances",
         sa.Column("id", sa.Uuid(), nullable=False),
         sa.Column("tenant_id", sa.Uuid(), nullable=False),
@@ -1067,6 +1111,31 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("cycle_id", "customer_id", name=op.f("pk_statement_generations")),
     )
+    op.create_table(
+        "task_cards",
+        sa.Column("id", sa.Uuid(), nullable=False),
+        sa.Column("tenant_id", sa.Uuid(), nullable=False),
+        sa.Column("org_id", sa.Uuid(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("created_by", sa.Uuid(), nullable=False),
+        sa.Column("updated_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("updated_by", sa.Uuid(), nullable=False),
+        sa.Column("deleted_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("task_id", sa.Uuid(), nullable=False),
+        sa.Column("user_id", sa.Uuid(), nullable=False),
+        sa.Column("delivery_id", sa.Uuid(), nullable=False),
+        sa.Column("face", postgresql.JSONB(), nullable=True),
+        sa.Column("codes", postgresql.JSONB(), nullable=False),
+        sa.Column("refusal", sa.String(), nullable=True),
+        sa.ForeignKeyConstraint(["delivery_id"], ["deliveries.id"], name=op.f("fk_task_cards_delivery_id")),
+        sa.ForeignKeyConstraint(["tenant_id"], ["tenants.id"], name=op.f("fk_task_cards_tenant_id")),
+        sa.ForeignKeyConstraint(["user_id"], ["users.id"], name=op.f("fk_task_cards_user_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_task_cards")),
+    )
+    op.create_index(op.f("ix_task_cards_delivery_id"), "task_cards", ["delivery_id"], unique=False)
+    op.create_index(op.f("ix_task_cards_task_id"), "task_cards", ["task_id"], unique=False)
     op.create_table(
         "hss_execution_records",
         sa.Column("id", sa.Uuid(), nullable=False),
