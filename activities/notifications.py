@@ -1,4 +1,4 @@
-"""Sending one delivery, so that no crash or retry makes it arrive twice."""
+"""Sending one delivery, so that no crash or retry makes it arrive twice, and updating a task's card."""
 
 import asyncio
 from collections.abc import Sequence
@@ -7,15 +7,17 @@ from datetime import UTC, datetime
 from temporalio import activity
 
 from activities import files
-from activities.senders import SENDERS, Sender
+from activities.senders import SENDERS, Sender, WeComSender
 from activities.services import Activities
 from config.site import Notifications
 from domain.core.workflows import Progress, Ref
 from domain.files.tables import StoredFile
 from domain.notifications import deliveries
-from domain.notifications.rules import DELIVERY, DeliveryState, may_repeat
-from domain.notifications.tables import Delivery
+from domain.notifications.rules import DELIVERY, CardState, DeliveryState, Face, ResponseCode, may_repeat
+from domain.notifications.tables import Delivery, TaskCard
+from domain.tasks import cards
 from gateways.errors import GatewayError, OutcomeUnknown, Rejected
+from gateways.wecom import RESPONSE_CODE_LIFETIME, OverQuota
 
 
 class DeliveryActivities(Activities):
@@ -29,12 +31,14 @@ class DeliveryActivities(Activities):
             return (await tx.site()).notifications
 
     @activity.defn
-    async def send_message(self, ref: Ref) -> None:
+    async def send_message(self, ref: Ref) -> bool:
+        """False if the message must wait its turn, which uses up no attempt."""
         async with self.begin(ref) as tx:
             delivery, tenant = await tx.get(Delivery, ref.record_id), await tx.tenant()
             attachments = [await tx.get(StoredFile, file_id) for file_id in delivery.file_ids]
+            card = await deliveries.card_of(tx, delivery.id)
         if delivery.state in DELIVERY.final:
-            return
+            return True
         may_have_gone = delivery.state is DeliveryState.SENDING
         try:
             sender = SENDERS[delivery.channel](self.services, tenant)
@@ -43,7 +47,9 @@ class DeliveryActivities(Activities):
             media_ids = delivery.media_ids if may_have_gone else await self._upload(sender, attachments)
             async with self.begin(ref) as tx:
                 delivery = await deliveries.begin(tx, delivery, media_ids)
-            await sender.send_text(delivery)
+                if card and not may_have_gone:
+                    card = await cards.word(tx, card.id)
+            code = await sender.send_words(delivery, card)
             for media_id in media_ids:
                 may_have_gone = True
                 await sender.send_file(delivery, media_id)
@@ -51,8 +57,14 @@ class DeliveryActivities(Activities):
             may_have_gone |= isinstance(error, OutcomeUnknown)
             async with self.begin(ref) as tx:
                 await deliveries.record_failure(tx, delivery, error.reason, may_have_gone=may_have_gone)
+            if isinstance(error, OverQuota):
+                return False
             raise
-        await self.act(ref, deliveries.succeed)
+        async with self.begin(ref) as tx:
+            await deliveries.succeed(tx, delivery.id)
+            if card:
+                await cards.reach(tx, card.id, response_code(code, tx.now))
+        return True
 
     @activity.defn
     async def give_up_and_alert_ops(self, ref: Ref) -> None:
@@ -61,6 +73,40 @@ class DeliveryActivities(Activities):
     async def _upload(self, sender: Sender, attachments: Sequence[StoredFile]) -> list[str]:
         store = self.services.store
         return [await sender.upload(file.name, await files.original(store, file)) for file in attachments]
+
+
+class CardActivities(Activities):
+    @activity.defn
+    async def read_card(self, ref: Ref) -> Progress:
+        return await self.read(ref, cards.progress)
+
+    @activity.defn
+    async def update_card(self, ref: Ref) -> None:
+        async with self.begin(ref) as tx:
+            card = await tx.get(TaskCard, ref.record_id)
+            if card.state is not CardState.STALE:
+                return
+            code = next((code for code in card.codes if code.expires_at > tx.now), None)
+            if code is None:
+                await cards.retire(tx, card.id)
+                return
+            delivery, face = await tx.get(Delivery, card.delivery_id), await cards.face_for(tx, card)
+            sender = WeComSender(self.services, await tx.tenant())
+        shown: Face | None = face
+        try:
+            await sender.update_card(delivery, face, code.value)
+        except Rejected:
+            shown = None
+        async with self.begin(ref) as tx:
+            await cards.spend(tx, card.id, code, shown)
+
+    @activity.defn
+    async def send_a_new_card_instead(self, ref: Ref) -> None:
+        await self.act(ref, cards.retire)
+
+
+def response_code(value: str | None, now: datetime) -> ResponseCode | None:
+    return ResponseCode(value=value, expires_at=now + RESPONSE_CODE_LIFETIME) if value else None
 
 
 async def _outlast_earlier_call(delivery: Delivery, sender: Sender) -> None:

@@ -47,6 +47,7 @@ def demo(
             "intake_dir": settings.home / "intake",
             "intake_settle_seconds": 1,
             "wecom_url": sandbox.wecom_url,
+            "wecom_sign_in_url": sandbox.wecom_url,
             "yingdao_url": sandbox.yingdao_url,
             "ocr_models": models,
         }

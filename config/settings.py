@@ -75,6 +75,7 @@ class Settings(BaseSettings):
         "https://modelscope.cn/api/v1/models/{repo}/repo?Revision=master&FilePath={file}",
     ]
     wecom_url: str = "https://qyapi.weixin.qq.com"
+    wecom_sign_in_url: str = "https://open.weixin.qq.com"
     yingdao_url: str = "https://api.yingdao.com"
     intake_dir: Path | None = None
     intake_settle_seconds: float = Field(default=30, gt=0)

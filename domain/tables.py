@@ -4,14 +4,15 @@ from sqlmodel import SQLModel
 
 import domain.files.tables
 import domain.people.tables
+import domain.procurement.artifacts
 import domain.procurement.mapping.tables
 import domain.procurement.rebate.tables
 import domain.tasks.tables  # noqa: F401
 from domain.care import tables as care
 from domain.core.records import Case
-from domain.notifications.tables import Delivery
-from domain.procurement import artifacts
+from domain.notifications.tables import Delivery, TaskCard
 from domain.procurement import tables as procurement
+from domain.procurement.intake import tables as intake
 from domain.procurement.platforms import tables as platforms
 from domain.statements import tables as statements
 
@@ -20,9 +21,10 @@ metadata = SQLModel.metadata
 # The tables whose rows have workflows of their own.
 CASES: tuple[type[Case], ...] = (
     Delivery,
+    TaskCard,
     *care.CASES,
     *procurement.CASES,
     *platforms.CASES,
-    *artifacts.CASES,
+    *intake.CASES,
     *statements.CASES,
 )

@@ -1,4 +1,4 @@
-"""Messages from a self-built WeCom application to one member."""
+"""A self-built WeCom application: its messages to one member, and who a visitor is."""
 
 import asyncio
 import hashlib
@@ -12,12 +12,14 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import partial
 from typing import Any, NamedTuple
+from urllib.parse import urlencode
 
 import httpx
 from redis.asyncio import Redis
 from redis.exceptions import RedisError
 
 from gateways.errors import GatewayError, OutcomeUnknown, Rejected, Unavailable
+from gateways.wecom_cards import Card, printable
 
 CALL_TIMEOUT = timedelta(seconds=20)
 """No call outlasts this, fetching and refreshing the token included."""
@@ -25,14 +27,19 @@ CALL_TIMEOUT = timedelta(seconds=20)
 DUPLICATE_WINDOW = timedelta(hours=4)
 """WeCom drops an identical send for this long. For a file, identical means the same media id."""
 
+RESPONSE_CODE_LIFETIME = timedelta(hours=72)
+"""A card can be changed once for each of its codes: one comes with the send, and one with each tap."""
+
 MAX_TEXT_BYTES = 2048
 MIN_FILE_BYTES = 6
 MAX_FILE_BYTES = 20 * 1024 * 1024
 
+_JSON = {"Content-Type": "application/json; charset=utf-8"}
 _CONNECT_SECONDS = 5
 _CACHE_SECONDS = 0.5
 _TOKEN_MARGIN_SECONDS = 300
 _SENDS_PER_MEMBER = {60: 30, 3600: 1000}  # seconds: messages
+_CARD_ID_USED = "WECOM_CARD_ID_USED"
 _STALE_TOKEN = {40001, 40014, 42001}
 _NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError, httpx.UnsupportedProtocol)
 
@@ -45,10 +52,14 @@ _ERRCODES: dict[int, Callable[[], GatewayError]] = {
     40001: _BAD_CREDENTIALS,
     40007: _MEDIA_INVALID,
     40013: _BAD_CREDENTIALS,
+    40029: partial(Rejected, "WECOM_BAD_CODE", "企业微信的登录凭证已经用过或已过期"),
     40056: _BAD_CREDENTIALS,
     40145: _MEDIA_INVALID,
+    42014: partial(Rejected, _CARD_ID_USED, "这张卡片已经发送过了"),
+    43012: partial(Rejected, "WECOM_NO_CALLBACK", "企业微信应用还没有设置“接收消息”的地址，不能发送带按钮的卡片"),
     45009: _RATE_LIMITED,
     45033: _RATE_LIMITED,
+    50001: partial(Rejected, "WECOM_DOMAIN_NOT_TRUSTED", "本系统的域名不是企业微信应用的可信域名"),
     60020: partial(Rejected, "WECOM_IP_NOT_TRUSTED", "服务器的出口 IP 不在企业微信应用的可信 IP 名单中"),
     81013: _BAD_RECIPIENT,
 }
@@ -61,13 +72,17 @@ class WeComApp:
     secret: str = field(repr=False)
 
 
+class OverQuota(Unavailable):
+    """The member has had their fill of messages for now. Nothing is wrong, and waiting is enough."""
+
+
 class _Token(NamedTuple):
     value: str
     good_until: float
 
 
 class WeCom:
-    """Fails only with a `GatewayError`. Only a send can be `OutcomeUnknown`: a token or an upload reaches nobody."""
+    """Fails only with a `GatewayError`. Only a send can be `OutcomeUnknown`: any other call is harmless to repeat."""
 
     def __init__(self, http: httpx.AsyncClient, base_url: str, cache: Redis) -> None:
         self._http = http
@@ -82,7 +97,7 @@ class WeCom:
         if not MIN_FILE_BYTES <= len(content) <= MAX_FILE_BYTES:
             raise Rejected("WECOM_FILE_SIZE", "企业微信只接受大于 5 字节且不超过 20 MB 的文件")
         part = (name, content, "application/octet-stream")
-        reply = await self._post(app, "media/upload", _deadline(), Unavailable, {"type": "file"}, files={"media": part})
+        reply = await self._call(app, "media/upload", _deadline(), Unavailable, {"type": "file"}, files={"media": part})
         if not reply.get("media_id"):
             raise _unreadable(Unavailable)
         return str(reply["media_id"])
@@ -91,13 +106,35 @@ class WeCom:
         """Return the message id, possibly empty. Long text is shortened, keeping its last line."""
         if not text.strip():
             raise Rejected("WECOM_EMPTY_TEXT", "消息内容为空")
-        return await self._send(app, member, "text", {"content": _shorten(_without_markup(text))})
+        reply = await self._send(app, member, "text", {"content": _shorten(_without_markup(text))})
+        return str(reply.get("msgid") or "")
 
     async def send_file(self, app: WeComApp, member: str, media_id: str) -> str:
         """Return the message id, possibly empty."""
-        return await self._send(app, member, "file", {"media_id": media_id})
+        return str((await self._send(app, member, "file", {"media_id": media_id})).get("msgid") or "")
 
-    async def _send(self, app: WeComApp, member: str, kind: str, payload: dict[str, str]) -> str:
+    async def send_card(self, app: WeComApp, member: str, card: Card) -> str | None:
+        """Return the response code. A card without buttons has none, and neither has a repeat."""
+        try:
+            reply = await self._send(app, member, "template_card", card.as_sent())
+        except Rejected as refusal:
+            # No two cards share an id, so an earlier call delivered this one.
+            if refusal.code != _CARD_ID_USED:
+                raise
+            return None
+        return reply.get("response_code") or None
+
+    async def update_card(self, app: WeComApp, member: str, response_code: str, card: Card) -> None:
+        change = {"userids": [member], "agentid": app.agent_id, "response_code": response_code}
+        body = _encoded(change | {"template_card": card.as_updated()})
+        await self._call(app, "message/update_template_card", _deadline(), Unavailable, {}, content=body, headers=_JSON)
+
+    async def member_for(self, app: WeComApp, code: str) -> str | None:
+        """Whose sign-in code this is. None for a visitor from outside the company."""
+        reply = await self._call(app, "auth/getuserinfo", _deadline(), Unavailable, {"code": code})
+        return reply.get("userid") or None
+
+    async def _send(self, app: WeComApp, member: str, kind: str, payload: dict[str, Any]) -> dict[str, Any]:
         if not re.fullmatch(r"[^\s|]+", member) or member.lower() == "@all":
             raise Rejected("WECOM_BAD_RECIPIENT", "接收人必须是一个企业微信成员账号")
         deadline = _deadline()
@@ -109,14 +146,13 @@ class WeCom:
             "enable_duplicate_check": 1,
             "duplicate_check_interval": int(DUPLICATE_WINDOW.total_seconds()),
         }
-        body = json.dumps(message, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
+        body = _encoded(message)
         if not await self._within_quota(app, member, body):
-            raise Unavailable("WECOM_RATE_LIMITED", "发给该成员的企业微信消息过于频繁")
-        headers = {"Content-Type": "application/json; charset=utf-8"}
-        reply = await self._post(app, "message/send", deadline, OutcomeUnknown, {}, content=body, headers=headers)
+            raise OverQuota("WECOM_RATE_LIMITED", "发给该成员的企业微信消息过于频繁")
+        reply = await self._call(app, "message/send", deadline, OutcomeUnknown, {}, content=body, headers=_JSON)
         if reply.get("invaliduser") or reply.get("unlicenseduser"):
             raise _BAD_RECIPIENT()
-        return str(reply.get("msgid") or "")
+        return reply
 
     async def _within_quota(self, app: WeComApp, member: str, body: bytes) -> bool:
         """WeCom discards what exceeds a member's quota and still answers ok, so we count. A repeat counts once."""
@@ -134,7 +170,7 @@ class WeCom:
                 return False
         return True
 
-    async def _post(
+    async def _call(
         self,
         app: WeComApp,
         path: str,
@@ -147,7 +183,7 @@ class WeCom:
         for _ in range(2):
             token = await self._token(app, deadline, stale=token)
             params = {"access_token": token, **query}
-            reply = await self._request("POST", path, deadline, unanswered, params=params, **body)
+            reply = await self._request("POST" if body else "GET", path, deadline, unanswered, params=params, **body)
             if reply["errcode"] not in _STALE_TOKEN:
                 return _accepted(reply)
         raise Unavailable("WECOM_TOKEN_REFUSED", "企业微信不接受刚获取的访问凭证")
@@ -201,6 +237,23 @@ class WeCom:
         return f"wecom:{kind}:{hashlib.sha256(identity.encode()).hexdigest()}"
 
 
+def sign_in_address(base_url: str, app: WeComApp, back_to: str, state: str) -> str:
+    """Opened inside WeCom, this asks the member nothing and comes back with `code` and `state`."""
+    query = {
+        "appid": app.corp_id,
+        "redirect_uri": back_to,
+        "response_type": "code",
+        "scope": "snsapi_base",
+        "state": state,
+        "agentid": app.agent_id,
+    }
+    return f"{base_url.rstrip('/')}/connect/oauth2/authorize?{urlencode(query)}#wechat_redirect"
+
+
+def _encoded(message: dict[str, Any]) -> bytes:
+    return json.dumps(message, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
+
+
 def _deadline() -> float:
     return asyncio.get_running_loop().time() + CALL_TIMEOUT.total_seconds()
 
@@ -242,9 +295,7 @@ def _unreadable(kind: type[GatewayError]) -> GatewayError:
 
 def _without_markup(text: str) -> str:
     """WeCom renders `<a href>` in a text message and documents no escape, so a tag's bracket becomes full-width."""
-    # JSON would write a control character as a \u escape, which WeCom may refuse.
-    printable = re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1f]", " ", text)
-    return re.sub(r"<(?=[\s/]*[A-Za-z])", "＜", printable)
+    return re.sub(r"<(?=[\s/]*[A-Za-z])", "＜", printable(text))
 
 
 def _shorten(text: str) -> str:

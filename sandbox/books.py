@@ -1,5 +1,6 @@
 """What the stand-ins remember, in one SQLite file. Only the server's thread uses it."""
 
+import json
 import sqlite3
 from datetime import UTC, datetime, timedelta, timezone
 from pathlib import Path
@@ -23,6 +24,9 @@ create table if not exists media (media_id primary key, corp_id, file_name, cont
 create table if not exists messages (msgid, corp_id, agent_id, member, kind, text, media_id, digest, sent_at);
 create index if not exists messages_by_member on messages (corp_id, member, sent_at);
 create index if not exists messages_by_digest on messages (digest);
+create table if not exists callbacks (corp_id primary key, url, token, aes_key);
+create table if not exists cards (msgid, member, corp_id, task_id, body, primary key (msgid, member));
+create table if not exists response_codes (code primary key, corp_id, msgid, issued_at);
 create table if not exists requests (corp_id, operation);
 """
 
@@ -87,4 +91,6 @@ class Books:
         row["sent_at"] = datetime.fromtimestamp(row["sent_at"], UTC)
         for media in self.find("media", media_id=row["media_id"]):
             row |= {"file_name": media["file_name"], "content": media["content"]}
+        for card in self.find("cards", msgid=row["msgid"], member=row["member"]):
+            row["card"] = json.loads(card["body"])
         return Message(**row)

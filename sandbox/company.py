@@ -1,5 +1,6 @@
 """A tenant as its administrator sets it up, through the public API."""
 
+import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from temporalio.service import RPCError, RPCStatusCode
 
 from sandbox.client import Client, eventually, secret_of
 from sandbox.control import SandboxControl
+from sandbox.records import Receiver
 
 AGENT_ID = 1000002
 
@@ -52,7 +54,16 @@ class Company:
         """Register an application, and these members, with the WeCom stand-in, and enter it in the settings."""
         await self.sandbox.register_app(self.corp_id, AGENT_ID, self.wecom_secret, members)
         wecom = {"corpId": self.corp_id, "agentId": AGENT_ID}
-        await self.admin.patch("/api/settings", {"settings": {"wecom": wecom}, "wecomSecret": self.wecom_secret})
+        receiver = self.wecom_receiver
+        secrets = {"wecomSecret": self.wecom_secret, "wecomToken": receiver.token, "wecomAesKey": receiver.aes_key}
+        await self.admin.patch("/api/settings", {"settings": {"wecom": wecom}, **secrets})
+        await self.sandbox.register_receiver(receiver)
+
+    @property
+    def wecom_receiver(self) -> Receiver:
+        url = self.around.http.base_url.join(f"/api/callbacks/wecom/{self.code}")
+        letters = hashlib.sha256(f"{self.code}/{self.password}".encode()).hexdigest()
+        return Receiver(corp_id=self.corp_id, url=str(url), token=letters[43:], aes_key=letters[:43])
 
     async def hire(self, login: str, *roles: str, name: str | None = None, **profile: Any) -> Client:
         invitation = {"login": login, "name": name or login, "roles": roles, **profile}

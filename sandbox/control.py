@@ -1,8 +1,10 @@
 """Sets the stand-ins up, reads their books and makes them misbehave."""
 
 import asyncio
+import time
 from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import asynccontextmanager
+from functools import cache
 
 import httpx
 from pydantic import TypeAdapter
@@ -10,17 +12,23 @@ from pydantic import TypeAdapter
 from sandbox.records import (
     App,
     Approval,
+    Callback,
     Column,
     Document,
     DocumentKind,
     Fault,
     FaultState,
     Message,
+    Receiver,
     SystemName,
     WeComOperation,
 )
+from sandbox.wecom.cards import taps_on
 
 __all__ = ["Document", "Fault", "InjectedFault", "Message", "SandboxControl"]
+
+# Making one takes longer than a call does.
+tls = cache(httpx.create_ssl_context)
 
 
 class SandboxControl:
@@ -28,12 +36,21 @@ class SandboxControl:
 
     def __init__(self, sandbox_url: str) -> None:
         self._url = f"{sandbox_url.rstrip('/')}/_sandbox"
-        self._tls = httpx.create_ssl_context()
 
     async def register_app(self, corp_id: str, agent_id: int, secret: str, members: Iterable[str] = ()) -> None:
         """Registering an application again replaces its secret and adds to its members."""
         app = App(corp_id=corp_id, agent_id=agent_id, secret=secret, members=list(members))
         await self.call("POST", "wecom/apps", app.model_dump())
+
+    async def register_receiver(self, receiver: Receiver) -> None:
+        """Raises unless the address passes WeCom's check."""
+        await self.call("POST", "wecom/receivers", receiver.model_dump())
+
+    async def callback_of_tap(self, message: Message, label: str, seconds_ago: int = 0) -> Callback:
+        """What WeCom would post for a tap on this button. The caller posts it, once or many times."""
+        [key] = [tap["key"] for tap in taps_on(message.card) if tap["text"] == label]
+        tap = {"message": message.model_dump(mode="json"), "key": key, "at": int(time.time()) - seconds_ago}
+        return Callback.model_validate_json(await self.call("POST", "wecom/taps", tap))
 
     async def end_tokens(self, corp_id: str, *, revoked: bool = False) -> None:
         """Expire, or revoke, the access tokens issued so far."""
@@ -103,7 +120,7 @@ class SandboxControl:
 
     async def call(self, method: str, path: str, body: object = None, **query: str | None) -> bytes:
         params = {name: value for name, value in query.items() if value is not None}
-        async with httpx.AsyncClient(verify=self._tls, trust_env=False, timeout=30) as http:
+        async with httpx.AsyncClient(verify=tls(), trust_env=False, timeout=30) as http:
             response = await http.request(method, f"{self._url}/{path}", params=params, json=body)
         return response.raise_for_status().content
 

@@ -9,12 +9,14 @@ from sandbox.faults import Faults, Injected
 from sandbox.records import (
     App,
     Approval,
+    Callback,
     Column,
     Document,
     DocumentKind,
     Fault,
     FaultState,
     Message,
+    Receiver,
     SystemName,
     WeComOperation,
 )
@@ -33,6 +35,15 @@ def control_router(books: Books, faults: Faults, wecom: WeComStandIn) -> APIRout
     @router.post("/wecom/apps")
     async def register_app(app: App) -> None:
         wecom.register(app)
+
+    @router.post("/wecom/receivers")
+    async def register_receiver(receiver: Receiver) -> None:
+        if not await wecom.callbacks.register(receiver):
+            raise HTTPException(422, "the address did not answer the challenge")
+
+    @router.post("/wecom/taps")
+    async def callback_of_tap(message: Message, key: Text, at: Annotated[int, Body()]) -> Callback:
+        return wecom.callbacks.of_tap(message, key, at)
 
     @router.post("/wecom/end-tokens")
     async def end_tokens(corp_id: Text, revoked: Flag) -> None:

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 from decimal import Decimal
-from typing import Literal, Self
+from typing import Any, Literal, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
@@ -10,19 +10,22 @@ SystemName = Literal["contracts", "rebates", "m5"]
 DocumentKind = Literal["contract", "agreement", "import", "order", "receipt"]
 Approval = Literal["approved", "pending", "rejected"]
 Column = Literal["code", "name", "spec", "unit", "quantity", "unit_price", "amount", "source"]
-WeComOperation = Literal["gettoken", "send", "upload"]
+WeComOperation = Literal["gettoken", "send", "upload", "update", "getuserinfo"]
+YingdaoOperation = Literal["upload", "start", "query", "stop"]
 PageOperation = Literal["sign_in", "search", "view", "save"]
 
 # The stand-ins listen on loopback only and hold nothing real, so their one account is public.
 ACCOUNT = ("robot", "sandbox")
 
 KINDS = {
-    "wecom": {"text", "file"},
+    "wecom": {"text", "file", "template_card"},
     "contracts": {"contract"},
     "rebates": {"agreement", "import"},
     "m5": {"order", "receipt"},
 }
-_WECOM_SCOPES = {"gettoken": {"corp_id"}, "upload": {"corp_id"}, "send": {"corp_id", "member", "kind"}}
+_WECOM_SCOPES = {each: {"corp_id"} for each in get_args(WeComOperation)} | {"send": {"corp_id", "member", "kind"}}
+# `corp_id` stands for the access key's id.
+_YINGDAO_SCOPES = {operation: {"corp_id"} for operation in get_args(YingdaoOperation)}
 _PAGE_SCOPES = {
     "sign_in": set(),
     "search": {"kind", "reference"},
@@ -85,15 +88,33 @@ class App(Record):
     members: list[str] = []
 
 
+class Receiver(Record):
+    """Where an application takes its callbacks, and the secrets that they are made with."""
+
+    corp_id: str
+    url: str
+    token: str
+    aes_key: str
+
+
+class Callback(Record):
+    """A request as WeCom would post it."""
+
+    url: str
+    query: dict[str, str]
+    body: str
+
+
 class Message(Record):
-    """A message that reached a member."""
+    """A message that reached a member. A card is given as it now stands, and `text` is the words on it."""
 
     msgid: str
     corp_id: str
     agent_id: int
     member: str
-    kind: Literal["text", "file"]
+    kind: Literal["text", "file", "template_card"]
     text: str = ""
+    card: dict[str, Any] = {}
     media_id: str = ""
     file_name: str = ""
     content: bytes = b""
@@ -103,15 +124,15 @@ class Message(Record):
 class Fault(Record):
     """Misbehaviour for the next `times` calls that match. The effects combine, in the order they are listed."""
 
-    system: SystemName | Literal["wecom"]
-    operation: WeComOperation | PageOperation
+    system: SystemName | Literal["wecom", "yingdao"]
+    operation: WeComOperation | YingdaoOperation | PageOperation
     times: int = Field(default=1, ge=1)
 
     corp_id: str | None = None
     member: str | None = None
     contract_no: str | None = None
     reference: str | None = None
-    kind: DocumentKind | Literal["text", "file"] | None = None
+    kind: DocumentKind | Literal["text", "file", "template_card"] | None = None
 
     delay_seconds: float = Field(default=0, ge=0, le=120, description="Wait before acting.")
     hold: Literal["before", "after"] | None = Field(default=None, description="Wait for release, around acting.")
@@ -126,7 +147,7 @@ class Fault(Record):
     @model_validator(mode="after")
     def _can_happen(self) -> Self:
         """A fault that can never strike would let a test pass without testing anything."""
-        scopes = _WECOM_SCOPES if self.system == "wecom" else _PAGE_SCOPES
+        scopes = {"wecom": _WECOM_SCOPES, "yingdao": _YINGDAO_SCOPES}.get(self.system, _PAGE_SCOPES)
         if self.operation not in scopes:
             raise ValueError(f"the operations of {self.system} are {', '.join(scopes)}")
         if unknown := self.scope().keys() - scopes[self.operation]:

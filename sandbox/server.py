@@ -4,12 +4,13 @@ import asyncio
 import socket
 import threading
 import time
+from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Self
 
 import uvicorn
-from fastapi import FastAPI, Request, Response
+from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi_offline import FastAPIOffline
 
 from sandbox.books import Books
@@ -23,6 +24,7 @@ from sandbox.systems.goods import GoodsSite
 from sandbox.systems.m5 import M5
 from sandbox.systems.rebates import REBATES, RebateSite
 from sandbox.wecom import WeComStandIn
+from sandbox.yingdao import yingdao_router
 
 HOST = "127.0.0.1"
 SYSTEMS = (CONTRACTS, REBATES, M5)
@@ -32,7 +34,8 @@ _SITES = tuple(zip((ContractSite, RebateSite, GoodsSite), SYSTEMS, strict=True))
 class Sandbox:
     """A context manager. Port 0 takes a free port; a busy one raises `OSError` on entry."""
 
-    def __init__(self, folder: Path, port: int) -> None:
+    def __init__(self, folder: Path, port: int, routers: Sequence[APIRouter] = ()) -> None:
+        self._routers = routers
         self.folder = folder
         self.port = port
 
@@ -45,6 +48,11 @@ class Sandbox:
         """Stands where `https://qyapi.weixin.qq.com` would."""
         return f"{self.url}/wecom"
 
+    @property
+    def yingdao_url(self) -> str:
+        """Stands where `https://api.yingdao.com` would."""
+        return f"{self.url}/yingdao"
+
     def __enter__(self) -> Self:
         with ExitStack() as stack:
             listener = stack.enter_context(socket.create_server((HOST, self.port)))
@@ -52,9 +60,10 @@ class Sandbox:
             self.port = listener.getsockname()[1]
             books = stack.enter_context(closing(Books(self.folder)))
             faults = Faults(self._hang_up)
-            config = uvicorn.Config(
-                _create_app(books, faults), log_config=None, lifespan="off", ws="none", timeout_graceful_shutdown=2
-            )
+            app = _create_app(books, faults)
+            for router in self._routers:
+                app.include_router(router, include_in_schema=False)
+            config = uvicorn.Config(app, log_config=None, lifespan="off", ws="none", timeout_graceful_shutdown=2)
             self._server = uvicorn.Server(config)
             thread = threading.Thread(
                 target=asyncio.run, args=[self._serve(listener, faults)], name="sandbox", daemon=True
@@ -90,8 +99,13 @@ def _create_app(books: Books, faults: Faults) -> FastAPI:
     app: FastAPI = FastAPIOffline(title="Liuzhuan sandbox", redoc_url=None)
     wecom = WeComStandIn(books, faults)
     app.include_router(control_router(books, faults, wecom))
-    for router in (wecom.router, chat_router(books), *(site(each, books, faults).router for site, each in _SITES)):
+    for router in (
+        wecom.router,
+        chat_router(books, wecom.callbacks),
+        *(site(each, books, faults).router for site, each in _SITES),
+    ):
         app.include_router(router, include_in_schema=False)
+    app.include_router(yingdao_router(faults), include_in_schema=False)
 
     @app.get("/", include_in_schema=False)
     async def index() -> Response:

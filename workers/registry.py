@@ -6,7 +6,7 @@ from typing import Any
 
 from activities.care import CareActivities
 from activities.intake import IntakeActivities
-from activities.notifications import DeliveryActivities
+from activities.notifications import CardActivities, DeliveryActivities
 from activities.platforms import PlatformActivities
 from activities.procurement import ProcurementActivities
 from activities.reading import ReadingActivities
@@ -15,11 +15,11 @@ from activities.services import Activities, Services
 from activities.statements import StatementActivities
 from activities.tasks import TaskActivities
 from workflows import care, intake, platforms, procurement, statements
-from workflows.notifications import Delivery
+from workflows.notifications import CardUpdate, Delivery
 from workflows.schedules import Housekeeping, ScheduleSync
 
 WORKFLOWS: list[type] = [
-    *(Delivery, Housekeeping, ScheduleSync),
+    *(Delivery, CardUpdate, Housekeeping, ScheduleSync),
     *care.WORKFLOWS,
     *intake.WORKFLOWS,
     *procurement.WORKFLOWS,
@@ -28,7 +28,7 @@ WORKFLOWS: list[type] = [
 ]
 
 ACTIVITIES: list[type[Activities]] = [
-    *(DeliveryActivities, ScheduleActivities, TaskActivities),
+    *(DeliveryActivities, CardActivities, ScheduleActivities, TaskActivities),
     CareActivities,
     *(IntakeActivities, ProcurementActivities, ReadingActivities, PlatformActivities),
     StatementActivities,

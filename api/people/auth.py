@@ -114,13 +114,18 @@ async def check_password(call: Call, user: User | None, typed_login: str, passwo
     return matches
 
 
-async def start_session(call: Call, user: User, response: Response) -> Envelope[Session]:
+async def start_session(call: Call, user: User, response: Response, *, by_wecom: bool = False) -> Envelope[Session]:
     services = call.services
     async with services.database.session() as session:
         actor = await identity.actor_for(session, user)
     async with services.database.begin(actor, call.origin) as tx:
         await accounts.record_sign_in(tx)
-    token, seconds = identity.session_token(services.signer, user), int(SESSION_LIFETIME.total_seconds())
-    secure = call.request.url.scheme == "https" or services.settings.base_url.startswith("https:")
-    response.set_cookie(SESSION_COOKIE, token, max_age=seconds, httponly=True, samesite="lax", secure=secure)
+    token = identity.session_token(services.signer, user, by_wecom=by_wecom)
+    seconds = int(SESSION_LIFETIME.total_seconds())
+    set_cookie(call, response, SESSION_COOKIE, token, seconds)
     return ok(Session(token=token, expires_in=seconds))
+
+
+def set_cookie(call: Call, response: Response, name: str, value: str, seconds: int) -> None:
+    secure = call.request.url.scheme == "https" or call.services.settings.base_url.startswith("https:")
+    response.set_cookie(name, value, max_age=seconds, httponly=True, samesite="lax", secure=secure)

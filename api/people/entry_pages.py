@@ -24,12 +24,16 @@ class DeadLink(Refusal):
     code = 41001
 
 
-@router.get("/signin")
-async def sign_in(call: Calling, tenant: str = "") -> Response:
+async def sign_in_page(call: Call, code: str, status: int = 200, **wecom: str) -> Response:
+    """The password form. Its route is in `api.wecom`, which offers WeCom's sign-in first."""
     async with call.services.database.session() as session:
         names = (await session.exec(select(Tenant.name).limit(2))).all()
     site_name = names[0] if len(names) == 1 else None
-    return _page(call, "signin", site_name=site_name, founded=bool(names), asks_tenant=len(names) > 1, code=tenant)
+    page = _page(
+        call, "signin", site_name=site_name, founded=bool(names), asks_tenant=len(names) > 1, code=code, wecom=wecom
+    )
+    page.status_code = status
+    return page
 
 
 @router.get("/links/setup/{token}")

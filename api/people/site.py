@@ -1,12 +1,13 @@
 """How a site is organised: organisations, role routes, the duty rota, settings and the audit trail."""
 
+import re
 from datetime import datetime
 from typing import Annotated, Any
 from uuid import UUID
 
 from fastapi import APIRouter, Query, Response
 from fastapi.responses import PlainTextResponse
-from pydantic import Field, StringConstraints
+from pydantic import Field, StringConstraints, field_validator
 
 from api.dependencies import Calling, Paged, Read, Words, Write
 from api.envelope import Envelope, Listing, Receipt, listing, ok
@@ -48,6 +49,24 @@ class SettingsChange(Input):
     wecom_secret: Annotated[str, StringConstraints(strip_whitespace=True, max_length=200)] | None = Field(
         default=None, description="Stored sealed, and never shown again. Null keeps it; an empty string removes it."
     )
+    wecom_token: str | None = Field(default=None, description="The callbacks' Token. Kept like `wecomSecret`.")
+    wecom_aes_key: str | None = Field(default=None, description="Their EncodingAESKey. Kept like `wecomSecret`.")
+
+    @field_validator("wecom_token")
+    @classmethod
+    def _is_a_token(cls, token: str | None) -> str | None:
+        return _matching(token, r"[A-Za-z0-9]{1,32}", "Token 应是不超过 32 位的字母或数字")
+
+    @field_validator("wecom_aes_key")
+    @classmethod
+    def _is_a_key(cls, key: str | None) -> str | None:
+        return _matching(key, r"[A-Za-z0-9]{43}", "EncodingAESKey 应是 43 位字母或数字")
+
+
+def _matching(secret: str | None, pattern: str, message: str) -> str | None:
+    if secret and not re.fullmatch(pattern, secret.strip()):
+        raise ValueError(message)
+    return secret and secret.strip()
 
 
 class VerificationFile(Input):
@@ -132,9 +151,13 @@ async def get_settings(tx: Read) -> Envelope[SettingsView]:
 
 @router.patch("/api/settings")
 async def change_settings(body: SettingsChange, write: Write) -> Envelope[Receipt]:
-    sealed: dict[str, str | None] = {}
-    if body.wecom_secret is not None:
-        sealed[tenants.WECOM_SECRET] = write.services.signer.seal(body.wecom_secret) if body.wecom_secret else None
+    given = {
+        tenants.WECOM_SECRET: body.wecom_secret,
+        tenants.WECOM_TOKEN: body.wecom_token,
+        tenants.WECOM_AES_KEY: body.wecom_aes_key,
+    }
+    seal = write.services.signer.seal
+    sealed = {name: seal(secret) if secret else None for name, secret in given.items() if secret is not None}
     return await write(Receipt, tenants.change_settings, body.settings, sealed)
 
 

@@ -69,6 +69,7 @@ async def settings(render: Render, tx: Read, section: str = "") -> Response:
         titles=SECTION_TITLES,
         settings=settings_in(tenant.settings, section) if section else [],
         has_secret=tenants.WECOM_SECRET in tenant.secrets,
+        takes_callbacks=tenants.takes_wecom_callbacks(tenant),
         has_wecom=tenants.has_wecom(tenant),
         base_url=installation.base_url,
         intake_folder=installation.intake_folder / tenant.code,

@@ -108,7 +108,7 @@ async def reassign_task(task_id: UUID, body: Reassignment, write: Write) -> Enve
 @router.post("/{task_id}/submit")
 async def submit_task(task_id: UUID, body: Submission, call: Calling) -> Envelope[Submitted]:
     """Needs no `Idempotency-Key`: the submit token is the key. A field that is left out keeps the form's value."""
-    return await call.keyed(f"task/{task_id}/{body.submit_token}")(Submitted, _submit, task_id, body)
+    return await call.keyed(f"task/{task_id}/{body.submit_token}")(Submitted, answer_task, task_id, body)
 
 
 async def _pass_to_role(tx: Tx, task_id: UUID, role: Role, note: str | None) -> Task:
@@ -119,7 +119,7 @@ async def _pass_to_role(tx: Tx, task_id: UUID, role: Role, note: str | None) -> 
     return await kind.ask_instead(tx.system, task, role, note)
 
 
-async def _submit(tx: Tx, task_id: UUID, submission: Submission) -> Submitted:
+async def answer_task(tx: Tx, task_id: UUID, submission: Submission) -> Submitted:
     task = await tx.get(Task, task_id)
     kind = KINDS[task.kind]
     await tx.system.lock(kind.case, task.case_id)

@@ -1,5 +1,5 @@
-"""WeCom's sign-in and callbacks."""
+"""WeCom's sign-in and callbacks, its cards' thumbnails, and its members."""
 
-from fastapi import APIRouter
+from api.wecom import callbacks, members, sign_in, thumbnails
 
-ROUTERS: list[APIRouter] = []
+ROUTERS = [sign_in.router, callbacks.router, thumbnails.router, members.router]

@@ -12,6 +12,7 @@ from domain.core.actor import Role
 WORKFLOW_TYPES = {
     "account-pause": "AccountPause",
     "arrival": "Arrival",
+    "card": "CardUpdate",
     "care-visit": "CareVisit",
     "contract": "ProcurementContract",
     "delivery": "Delivery",

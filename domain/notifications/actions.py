@@ -12,7 +12,7 @@ from domain.core.records import Record
 from domain.core.transaction import Tx
 from domain.core.values import Shape
 from domain.notifications.rules import Channel, Message, Reading
-from domain.notifications.tables import Delivery, Notification
+from domain.notifications.tables import Delivery, Notification, TaskCard
 from domain.people.routing import route
 from domain.people.tables import User
 
@@ -31,26 +31,38 @@ async def notify(tx: Tx, people: Iterable[User], message: Message, about: Record
         "body": message.body,
         "path": message.path,
     }
-    rows: list[Record] = []
+    notifications: list[Notification] = []
+    deliveries: list[Delivery] = []
     for person in {person.id: person for person in people}.values():
-        rows.append(Notification(user_id=person.id, **content))
+        notifications.append(Notification(user_id=person.id, **content))
         addresses = {
             Channel.MQTT: tenant.settings.notifications.mqtt and f"liuzhuan/{tenant.code}/users/{person.id}",
             Channel.WECOM: person.wecom_member,
         }
-        rows.extend(
+        deliveries.extend(
             Delivery(
                 reference=f"{message.reference}/{person.id}/{channel}",
                 channel=channel,
                 address=address,
                 recipient=person.name,
+                user_id=person.id,
+                facts=list(message.facts),
+                picture_id=message.picture_id,
                 alerts_ops=alerts_ops,
                 **content,
             )
             for channel, address in addresses.items()
             if address
         )
-    await tx.system.create_all(rows)
+    await tx.system.create_all([*notifications, *deliveries])
+    if message.task_id:
+        await tx.system.create_all(
+            [card_in(each, message.task_id) for each in deliveries if each.channel is Channel.WECOM]
+        )
+
+
+def card_in(delivery: Delivery, task_id: UUID) -> TaskCard:
+    return TaskCard(org_id=delivery.org_id, task_id=task_id, user_id=delivery.user_id, delivery_id=delivery.id)
 
 
 async def notify_role(tx: Tx, role: Role, message: Message, about: Record, *, alerts_ops: bool = True) -> None:

@@ -1,17 +1,30 @@
 """Actions on a delivery, around the outside call that an activity makes."""
 
-from uuid import UUID
+from uuid import UUID, uuid4
 
 from domain.core.actor import Role
-from domain.core.errors import Conflict
+from domain.core.errors import Conflict, RuleBroken
 from domain.core.transaction import Tx
 from domain.core.workflows import Progress
-from domain.notifications.actions import notify_role
-from domain.notifications.rules import DELIVERY, Message
-from domain.notifications.tables import Delivery
+from domain.notifications.actions import card_in, notify_role
+from domain.notifications.rules import DELIVERY, Channel, Message
+from domain.notifications.tables import Delivery, TaskCard
+from domain.people.tables import User
 
 _CARRIED_OVER = {
-    *("org_id", "channel", "address", "recipient", "title", "body", "path", "file_ids"),
+    *(
+        "org_id",
+        "channel",
+        "address",
+        "recipient",
+        "user_id",
+        "title",
+        "body",
+        "path",
+        "facts",
+        "picture_id",
+        "file_ids",
+    ),
     *("about_id", "waiter", "alerts_ops"),
 }
 
@@ -70,9 +83,43 @@ async def resend(tx: Tx, delivery_id: UUID) -> Delivery:
     async with tx.act(Delivery, delivery_id, "resend") as failed:
         if failed.resent_id:
             raise Conflict("这条消息已经重发过了")
-        again = Delivery(reference=f"{failed.id}/resend", **{name: getattr(failed, name) for name in _CARRIED_OVER})
+        again = await send_anew(tx, failed, "resend")
         failed.resent_id = again.id
-        return await tx.system.create(again)
+        return again
+
+
+async def send_anew(tx: Tx, earlier: Delivery, why: str, **changes: object) -> Delivery:
+    content = {name: getattr(earlier, name) for name in _CARRIED_OVER} | changes
+    again = await tx.system.create(Delivery(reference=f"{earlier.id}/{why}", **content))
+    if card := await card_of(tx, earlier.id):
+        await tx.system.create(card_in(again, card.task_id))
+    return again
+
+
+async def send_trial(tx: Tx, user_id: UUID) -> Delivery:
+    """For an administrator who is setting WeCom up, and is watching: a failure alerts nobody."""
+    tx.actor.require(Role.ADMIN)
+    user = await tx.get(User, user_id)
+    if not user.wecom_member:
+        raise RuleBroken("请先填写这位用户的企业微信账号")
+    trial = Delivery(
+        reference=f"{user.id}/trial/{uuid4()}",
+        org_id=user.org_id,
+        channel=Channel.WECOM,
+        address=user.wecom_member,
+        recipient=user.name,
+        user_id=user.id,
+        title="测试消息",
+        body="点开后能看到您的姓名，说明消息和登录都已配置好。",
+        facts=[("用户", user.name), ("发送人", tx.actor.name)],
+        path="/h5/me",
+        alerts_ops=False,
+    )
+    return await tx.system.create(trial)
+
+
+async def card_of(tx: Tx, delivery_id: UUID) -> TaskCard | None:
+    return await tx.first(tx.system.select(TaskCard).filter_by(delivery_id=delivery_id))
 
 
 def _wake_waiter(tx: Tx, delivery: Delivery) -> None:

@@ -5,7 +5,7 @@ from uuid import UUID
 
 from domain.core.actor import ANYONE, SYSTEM, Role
 from domain.core.lifecycle import NEW, STAY, Lifecycle, Move
-from domain.core.values import Labelled
+from domain.core.values import Labelled, Shape
 
 
 @dataclass(frozen=True)
@@ -69,6 +69,50 @@ DELIVERY = Lifecycle(
     ],
     final=(DeliveryState.SENT, *GIVEN_UP),
 )
+
+
+class CardState(Labelled):
+    UNSENT = "UNSENT", "未发出", "waiting"
+    CURRENT = "CURRENT", "与待办一致", "good"
+    STALE = "STALE", "待更新", "waiting"
+    # WeCom lets it be updated no more, unless its member taps it.
+    RETIRED = "RETIRED", "不再更新"
+
+
+_LIVE = (CardState.CURRENT, CardState.STALE)
+CARD = Lifecycle(
+    "task_card",
+    "待办卡片",
+    [
+        Move("create", "排队", NEW, CardState.UNSENT, SYSTEM),
+        Move("word", "拟定内容", tuple(CardState), STAY, SYSTEM),
+        Move("reach", "可以更新", (CardState.UNSENT, CardState.RETIRED), CardState.CURRENT, SYSTEM),
+        Move("reach", "可以更新", _LIVE, STAY, SYSTEM),
+        Move("outdate", "待办已变化", (CardState.CURRENT,), CardState.STALE, SYSTEM, wakes="outdated"),
+        Move("update", "已更新", (CardState.STALE,), CardState.CURRENT, SYSTEM),
+        Move("refuse", "更新被拒绝", (CardState.STALE,), STAY, SYSTEM),
+        Move("retire", "无法更新", (CardState.STALE,), CardState.RETIRED, SYSTEM),
+    ],
+)
+
+
+class Face(Shape):
+    """The part of a card that follows its task, as one member should see it."""
+
+    status: str
+    # These two replace the message's own.
+    title: str | None = None
+    text: str | None = None
+    # Labels and keys.
+    buttons: list[tuple[str, str]] = []
+    shows_picture: bool = False
+
+
+class ResponseCode(Shape):
+    """WeCom's leave to update a card once."""
+
+    value: str
+    expires_at: datetime
 
 
 def may_repeat(first_call_at: datetime, now: datetime, duplicates_dropped_for: timedelta) -> bool:

@@ -8,7 +8,17 @@ from domain.core.actor import Actor, Role
 from domain.core.columns import array, code, json, unique
 from domain.core.records import Case, Record
 from domain.core.workflows import Owner
-from domain.notifications.rules import DELIVERY, NOTIFICATION, Channel, DeliveryState, Reading
+from domain.notifications.rules import (
+    CARD,
+    DELIVERY,
+    NOTIFICATION,
+    CardState,
+    Channel,
+    DeliveryState,
+    Face,
+    Reading,
+    ResponseCode,
+)
 
 
 class Notification(Record, table=True):
@@ -42,16 +52,20 @@ class Delivery(Case, table=True):
     )
     lifecycle = DELIVERY
     readers = frozenset({Role.ADMIN, Role.OPS})
-    unaudited = frozenset({"body"})
+    unaudited = frozenset({"body", "facts"})
 
     state: DeliveryState = Field(default=None, sa_type=code(DeliveryState))
     reference: str
     channel: Channel = Field(sa_type=code(Channel))
     address: str
     recipient: str
+    # None for a recipient with no account, such as a statement's.
+    user_id: UUID | None = Field(default=None, foreign_key="users.id")
     title: str
     body: str
     path: str | None = None
+    facts: list[tuple[str, str]] = Field(default_factory=list, sa_type=json(list[tuple[str, str]]))
+    picture_id: UUID | None = None
     file_ids: list[UUID] = Field(default_factory=list, sa_type=array(Uuid))
 
     # The record that this is about, and the workflow, if any, that waits for the outcome.
@@ -71,3 +85,30 @@ class Delivery(Case, table=True):
     @property
     def owner(self) -> Owner:
         return Owner(f"delivery/{self.id}", self.id)
+
+
+class TaskCard(Case, table=True):
+    """A task's message in one member's WeCom. Its id is the card's id there too."""
+
+    __tablename__ = "task_cards"
+    lifecycle = CARD
+    unaudited = frozenset({"face", "codes"})
+
+    state: CardState = Field(default=None, sa_type=code(CardState))
+    task_id: UUID = Field(index=True)
+    user_id: UUID = Field(foreign_key="users.id")
+    delivery_id: UUID = Field(foreign_key="deliveries.id", index=True)
+    # What it shows. Fixed before the first call, since a repeated send must be identical.
+    face: Face | None = Field(default=None, sa_type=json(Face))
+    # Oldest first.
+    codes: list[ResponseCode] = Field(default_factory=list, sa_type=json(list[ResponseCode]))
+    # Why the member's last tap did nothing.
+    refusal: str | None = None
+
+    @property
+    def owner(self) -> Owner:
+        return Owner(f"card/{self.id}", self.id)
+
+    @classmethod
+    def owes_work(cls) -> ColumnElement[bool]:
+        return cls.in_state(CardState.STALE)

@@ -12,8 +12,9 @@ from domain.core.errors import Conflict, Invalid, RuleBroken, Unauthenticated
 from domain.core.tables import Tenant
 from domain.core.transaction import Tx
 from domain.core.values import Input, Name, Shape
+from domain.people.identity import user_of_member
 from domain.people.routing import active_staff
-from domain.people.rules import LINK_LIFETIME, Kind, Login, Phone, Scope, WeComMember
+from domain.people.rules import ADMINS, LINK_LIFETIME, Kind, Login, Phone, Scope, WeComMember
 from domain.people.structure import placement
 from domain.people.tables import User
 
@@ -59,6 +60,7 @@ class Grant(Shape):
 
 async def invite(tx: Tx, invitation: Invitation) -> Grant:
     org_id = (await placement(tx, invitation.org_id, invitation.scope)).id
+    await _keep_member_single(tx, None, invitation.wecom_member)
     user = User(kind=Kind.STAFF, org_id=org_id, **invitation.model_dump(exclude={"org_id"}))
     return link_grant(tx, await tx.create(user, "invite"))
 
@@ -66,9 +68,18 @@ async def invite(tx: Tx, invitation: Invitation) -> Grant:
 async def edit(tx: Tx, user_id: UUID, profile: Profile) -> User:
     await _lock_administration(tx, user_id, Kind.STAFF)
     async with tx.act(User, user_id, "edit") as user:
+        await _keep_member_single(tx, user_id, profile.wecom_member)
         user.org_id = (await placement(tx, profile.org_id or user.org_id, profile.scope)).id
         user.sqlmodel_update(profile.model_dump(exclude={"org_id"}))
     await _keep_an_administrator(tx)
+    return user
+
+
+async def set_wecom_member(tx: Tx, user_id: UUID, member: str | None) -> User:
+    await _lock_administration(tx, user_id, Kind.STAFF)
+    async with tx.act(User, user_id, "edit") as user:
+        await _keep_member_single(tx, user_id, member)
+        user.wecom_member = member
     return user
 
 
@@ -147,6 +158,16 @@ async def _lock_administration(tx: Tx, user_id: UUID, *kinds: Kind) -> None:
         raise Conflict(f"{user.kind.label}不能这样操作")
     # Whoever can reset an account can become it.
     await placement(tx, user.org_id, user.scope)
+
+
+async def _keep_member_single(tx: Tx, user_id: UUID | None, member: str | None) -> None:
+    """A member signs in as the one account that names them."""
+    if member:
+        tx.actor.require(*ADMINS)
+        await tx.system.lock(Tenant, tx.actor.tenant_id)
+        holder = await user_of_member(tx.session, tx.actor.tenant_id, member)
+        if holder and holder.id != user_id:
+            raise Invalid.field("wecomMember", "这个企业微信账号已经对应了另一位用户")
 
 
 async def _keep_an_administrator(tx: Tx) -> None:

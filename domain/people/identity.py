@@ -7,6 +7,7 @@ from typing import Literal
 from uuid import UUID
 
 from pwdlib import PasswordHash
+from sqlalchemy import func
 from sqlmodel import col, select
 from sqlmodel.ext.asyncio.session import AsyncSession
 
@@ -27,8 +28,11 @@ def credential(signer: Signer, purpose: Purpose, user_id: UUID, credentials: int
     return signer.sign(purpose, expires_at, sub=user_id, credentials=credentials)
 
 
-def session_token(signer: Signer, user: User) -> str:
-    return credential(signer, "bearer", user.id, user.credentials, datetime.now(UTC) + SESSION_LIFETIME)
+def session_token(signer: Signer, user: User, *, by_wecom: bool = False) -> str:
+    """One that WeCom vouched for lasts only while the account is that member's."""
+    member = {"member": user.wecom_member} if by_wecom else {}
+    expires_at = datetime.now(UTC) + SESSION_LIFETIME
+    return signer.sign("bearer", expires_at, sub=user.id, credentials=user.credentials, **member)
 
 
 async def holder_of(session: AsyncSession, signer: Signer, purpose: Purpose, token: str) -> User:
@@ -38,6 +42,8 @@ async def holder_of(session: AsyncSession, signer: Signer, purpose: Purpose, tok
     expected = UserState.INVITED if purpose == "password" else UserState.ACTIVE
     if user is None or user.state != expected or str(user.credentials) != claims["credentials"]:
         raise Unauthenticated("登录或链接已失效")
+    if claims.get("member", user.wecom_member) != user.wecom_member:
+        raise Unauthenticated("企业微信账号已变更，请重新登录")
     return user
 
 
@@ -60,6 +66,12 @@ async def user_with_login(session: AsyncSession, login: str, tenant_code: str | 
         raise Invalid.field("tenant", "请填写单位代码")
     query = select(User).where(col(User.tenant_id).in_(found), col(User.login) == login)
     return (await session.exec(query.where(col(User.state) == UserState.ACTIVE))).first()
+
+
+async def user_of_member(session: AsyncSession, tenant_id: UUID, member: str) -> User | None:
+    """WeCom ignores the case of an account."""
+    theirs = func.lower(col(User.wecom_member)) == member.lower()
+    return (await session.exec(select(User).where(col(User.tenant_id) == tenant_id, theirs))).first()
 
 
 async def hash_password(password: str) -> str:

@@ -22,7 +22,7 @@ from domain.core.values import Input, Name, Shape
 from domain.people.rules import LINK_LIFETIME, Kind, Login, Password, Scope, TenantCode
 from domain.people.tables import Organisation, User
 
-WECOM_SECRET = "wecom"
+WECOM_SECRET, WECOM_TOKEN, WECOM_AES_KEY = "wecom", "wecom_token", "wecom_aes_key"
 
 # By section, then by setting.
 SettingChanges = dict[str, dict[str, Any]]
@@ -103,6 +103,19 @@ async def set_verification_file(tx: Tx, name: str, content: str | None) -> Tenan
 
 def has_wecom(tenant: Tenant) -> bool:
     return bool(tenant.settings.wecom.corp_id and tenant.settings.wecom.agent_id and WECOM_SECRET in tenant.secrets)
+
+
+def takes_wecom_callbacks(tenant: Tenant) -> bool:
+    return bool(tenant.settings.wecom.corp_id) and {WECOM_TOKEN, WECOM_AES_KEY} <= tenant.secrets.keys()
+
+
+async def tenant_with_code(session: AsyncSession, code: str) -> Tenant | None:
+    """With no code, the installation's only tenant."""
+    if not code.isprintable():
+        return None
+    tenants = select(Tenant).limit(2)
+    found = (await session.exec(tenants.where(col(Tenant.code) == code) if code else tenants)).all()
+    return found[0] if len(found) == 1 else None
 
 
 async def verification_file(session: AsyncSession, name: str) -> str | None:

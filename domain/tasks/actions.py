@@ -7,6 +7,7 @@ from domain.core.errors import Conflict, Forbidden, Invalid
 from domain.core.records import Case
 from domain.core.transaction import Tx
 from domain.notifications.actions import notify, settle_messages
+from domain.tasks.cards import follow_task
 from domain.tasks.chasing import message_about, withdraw_tasks
 from domain.tasks.queries import colleagues
 from domain.tasks.rules import WAITING, Choice, Submission, choice_for, values_of
@@ -25,6 +26,7 @@ async def claim(tx: Tx, task_id: UUID) -> Task:
     async with tx.act(Task, task_id, "claim") as task:
         _require_answerer(task, tx.actor)
         task.assignee_id, task.assignee_name = tx.actor.id, tx.actor.name
+        await follow_task(tx, task)
     return task
 
 
@@ -32,6 +34,7 @@ async def release(tx: Tx, task_id: UUID) -> Task:
     async with tx.act(Task, task_id, "release") as task:
         _require_passer(task, tx.actor)
         task.assignee_id = task.assignee_name = None
+        await follow_task(tx, task)
     return task
 
 
@@ -44,6 +47,7 @@ async def reassign(tx: Tx, task_id: UUID, user_id: UUID, note: str | None) -> Ta
         task.assignee_id, task.assignee_name = person.id, person.name
         # A page that was open before the hand-over must not submit.
         task.submit_token = uuid4()
+        await follow_task(tx, task)
         await notify(tx, [person], message_about(task, f"{tx.actor.name}转交"), task)
     return task
 
@@ -71,6 +75,7 @@ async def submit(tx: Tx, task_id: UUID, submission: Submission) -> tuple[Task, C
         task.action = choice.action
         task.answer = values_of(task.form, choice, submission.fields)
         await settle_messages(tx, task)
+        await follow_task(tx, task)
     return task, choice
 
 

@@ -17,6 +17,7 @@ from domain.notifications.actions import notify, settle_messages
 from domain.notifications.rules import Message
 from domain.people.routing import escalation_contacts, route
 from domain.people.tables import User
+from domain.tasks.cards import follow_task
 from domain.tasks.queries import colleagues, waiting_in
 from domain.tasks.rules import WAITING, Form
 from domain.tasks.tables import Task
@@ -59,6 +60,7 @@ async def withdraw_tasks(tx: Tx, case: Case, note: str, kind: str | None = None)
         if kind in (None, task.kind):
             async with tx.system.act(Task, task.id, "cancel", note):
                 await settle_messages(tx, task)
+                await follow_task(tx, task)
 
 
 async def chase(tx: Tx, case_id: UUID) -> None:
@@ -68,6 +70,7 @@ async def chase(tx: Tx, case_id: UUID) -> None:
         task = await tx.lock(Task, found.id)
         if task.state in WAITING and task.due_at <= tx.now:
             await (_escalate if task.escalate_at <= tx.now else _remind)(tx, task)
+            await follow_task(tx, task)
             chased = True
     if not chased:
         raise Conflict("没有到期的待办")

@@ -1,4 +1,4 @@
-"""WeCom's API for a self-built application: tokens, uploads, and text and file messages."""
+"""WeCom's API for a self-built application: tokens, uploads, messages and sign-in."""
 
 import hashlib
 import json
@@ -8,7 +8,6 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse
@@ -17,6 +16,10 @@ from starlette.datastructures import UploadFile
 from sandbox.books import Books
 from sandbox.faults import Faults
 from sandbox.records import App, WeComOperation
+from sandbox.wecom import cards
+from sandbox.wecom.callbacks import Callbacks
+from sandbox.wecom.replies import Refusal, Reply
+from sandbox.wecom.sign_in import SignIn
 
 TOKEN_SECONDS = 7200
 MEDIA_SECONDS = 3 * 24 * 3600
@@ -24,13 +27,6 @@ TEXT_BYTES = 2048
 FILE_BYTES = range(6, 20 * 1024 * 1024 + 1)
 SENDS_PER_MEMBER = {60: 30, 3600: 1000}  # seconds: messages
 DUPLICATE_SECONDS = range(1, 4 * 3600 + 1)
-
-Reply = dict[str, Any]
-
-
-class Refusal(Exception):
-    def __init__(self, errcode: int, errmsg: str, **more: str) -> None:
-        self.reply = {"errcode": errcode, "errmsg": errmsg, **more}
 
 
 @dataclass
@@ -46,10 +42,16 @@ class WeComStandIn:
         self._books = books
         self._faults = faults
         self._tokens: dict[str, Token] = {}
-        self.router = APIRouter(prefix="/wecom/cgi-bin")
-        self.router.get("/gettoken")(self._gettoken)
-        self.router.post("/media/upload")(self._upload)
-        self.router.post("/message/send")(self._send)
+        self._cards = cards.Cards(books)
+        self._sign_in = SignIn(books)
+        self.callbacks = Callbacks(books, self._cards)
+        self.router = APIRouter(prefix="/wecom")
+        self.router.get("/cgi-bin/gettoken")(self._gettoken)
+        self.router.post("/cgi-bin/media/upload")(self._upload)
+        self.router.post("/cgi-bin/message/send")(self._send)
+        self.router.post("/cgi-bin/message/update_template_card")(self._update)
+        self.router.get("/cgi-bin/auth/getuserinfo")(self._getuserinfo)
+        self.router.get("/connect/oauth2/authorize")(self._sign_in.authorize)
 
     def register(self, app: App) -> None:
         self._books.put("apps", corp_id=app.corp_id, agent_id=app.agent_id, secret=app.secret)
@@ -83,6 +85,24 @@ class WeComStandIn:
             lambda: self._deliver(self._check(access_token), body, message),
             member=str(message.get("touser")),
             kind=str(message.get("msgtype")),
+        )
+
+    async def _update(self, request: Request, access_token: str = "") -> Response:
+        body = await request.body()
+
+        def update() -> Reply:
+            token, change = self._check(access_token), _json_object(body)
+            _check_envelope(token, body, change)
+            code, members = str(change.get("response_code")), change.get("userids", [])
+            self._cards.update(token.corp_id, code, members, change.get("template_card", {}))
+            return {}
+
+        return await self._answer(request, "update", self._corp_of(access_token), update)
+
+    async def _getuserinfo(self, request: Request, access_token: str = "", code: str = "") -> Response:
+        corp_id = self._corp_of(access_token)
+        return await self._answer(
+            request, "getuserinfo", corp_id, lambda: self._sign_in.redeem(self._check(access_token).corp_id, code)
         )
 
     async def _answer(
@@ -139,25 +159,25 @@ class WeComStandIn:
         return {"type": kind, "media_id": media_id, "created_at": str(int(now))}
 
     def _deliver(self, token: Token, body: bytes, message: Reply) -> Reply:
-        if not message:
-            raise Refusal(47001, "data format error")
-        if b"\\u" in re.sub(rb"\\\\", b"", body):
-            raise Refusal(40033, "invalid charset")
-        if message.get("agentid") != token.agent_id:
-            raise Refusal(40056, "invalid agentid")
+        _check_envelope(token, body, message)
         payload = self._payload(token, message)
         members, invalid = self._recipients(token, str(message.get("touser", "")))
         digest = hashlib.sha256(token.corp_id.encode() + body).hexdigest()
         if self._is_duplicate(message, digest):
             # WeCom does not document this reply, so it is the least helpful one that a client could meet.
             return {"invaliduser": invalid}
+        card = message["template_card"] if payload["kind"] == "template_card" else {}
+        self._cards.admit(token.corp_id, card)
         msgid, app = secrets.token_urlsafe(24), {"corp_id": token.corp_id, "agent_id": token.agent_id}
         for member in members:
             if self._has_quota(token, member):
                 self._books.put(
                     "messages", msgid=msgid, member=member, digest=digest, sent_at=time.time(), **app, **payload
                 )
-        return {"invaliduser": invalid, "msgid": msgid}
+                if card:
+                    self._cards.keep(token.corp_id, msgid, member, card)
+        code = {"response_code": self._cards.new_code(token.corp_id, msgid)} if cards.is_interactive(card) else {}
+        return {"invaliduser": invalid, "msgid": msgid, **code}
 
     def _payload(self, token: Token, message: Reply) -> dict[str, str]:
         match message:
@@ -166,6 +186,9 @@ class WeComStandIn:
                 return {"kind": "text", "text": cut, "media_id": ""}
             case {"msgtype": "text"}:
                 raise Refusal(44004, "empty content")
+            case {"msgtype": "template_card", "template_card": dict(card)}:
+                cards.check(card)
+                return {"kind": "template_card", "text": cards.words_of(card), "media_id": ""}
             case {"msgtype": "file", "file": {"media_id": str(media_id)}}:
                 media = self._books.find("media", media_id=media_id, corp_id=token.corp_id)
                 if not media:
@@ -202,6 +225,15 @@ class WeComStandIn:
             self._books.sql(recent, token.corp_id, token.agent_id, member, time.time() - seconds)[0][0] < limit
             for seconds, limit in SENDS_PER_MEMBER.items()
         )
+
+
+def _check_envelope(token: Token, body: bytes, message: Reply) -> None:
+    if not message:
+        raise Refusal(47001, "data format error")
+    if b"\\u" in re.sub(rb"\\\\", b"", body):
+        raise Refusal(40033, "invalid charset")
+    if message.get("agentid") != token.agent_id:
+        raise Refusal(40056, "invalid agentid")
 
 
 def _json_object(body: bytes) -> Reply:
