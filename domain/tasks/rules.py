@@ -92,8 +92,8 @@ class FormField(Shape):
 
     @property
     def has_fixed_rows(self) -> bool:
-        """Whoever may not say what a row is, in its first column, may neither add nor remove one."""
-        return self.locked or any(column.locked for column in self.columns[:1])
+        """Adding or removing a row would change its locked cells."""
+        return self.locked or any(column.locked for column in self.columns)
 
 
 class Choice(Shape):
@@ -181,8 +181,4 @@ def _keeps_locks(field: FormField, given: object) -> bool:
         return False
     shown = field.value if isinstance(field.value, list) else []
     before, after = ([[row.get(name) or None for name in locked] for row in rows] for rows in (shown, given))
-    if field.has_fixed_rows:
-        return after == before
-    # Rows may go, and new ones have nothing in their locked cells. The rest keep their cells and their order.
-    remaining = iter(before)
-    return all(cells in remaining for cells in after if any(cells))
+    return after == before
