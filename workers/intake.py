@@ -1,13 +1,12 @@
 """Watches each tenant's intake folder. It polls, because network shares send no events."""
 
 import asyncio
-import os
+import hashlib
 import time
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from stat import S_ISREG
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import structlog
 
@@ -19,33 +18,29 @@ from domain.core.idempotency import once
 from domain.core.tables import Tenant
 from domain.core.transaction import Tx
 from domain.core.values import Shape
-from domain.files.rules import Purpose, ensure_size, plain_name
+from domain.files.rules import Purpose, Unopenable, ensure_size, plain_name
 from domain.files.tables import StoredFile
 from domain.people.tenants import all_tenants
-from domain.procurement import intake
+from domain.procurement.intake import queries, receiving
+from domain.procurement.intake.receiving import Predecessor, Shelved
+from domain.procurement.intake.tables import Arrival
+from domain.procurement.rules.naming import CONTRACTS, parts_of
+from workers import shelves
+from workers.shelves import Sighting
 
 log = structlog.get_logger()
 
-# A file is moved under one of these once its outcome is committed. None is ever deleted.
-TAKEN, TURNED_AWAY = "已入池", "未入池"
-_UNFINISHED = (".tmp", ".part", ".crdownload")
+A = TypeVar("A", bound=Shape)
+
+# A turn is the time for which a file must stay unchanged.
 _TURNS_BEFORE_OPS_HEAR = 3
-_DEVICE = "intake folder"
-_LITTER = ("thumbs.db", "desktop.ini")
+_TURNS_FOR_A_STALLED_COPY = 10
 
 
-class Sighting(NamedTuple):
-    path: Path
-    size: int
-    modified: int
-    # Moves and copies keep the time above. This one tells a file that was dropped in again from one not yet shelved.
-    placed: int
-
-
-class Shelf(Shape):
-    """Where a file goes, within its tenant's folder."""
-
-    folder: str
+class Found(NamedTuple):
+    tenant: Tenant | None
+    # For a file on a shelf: how it came to be there.
+    arrival: Arrival | None = None
 
 
 class IntakeWatcher:
@@ -54,6 +49,7 @@ class IntakeWatcher:
         self._settle = services.settings.intake_settle_seconds
         self._unchanged_since: dict[Sighting, float] = {}
         self._setbacks: dict[Sighting, int] = {}
+        self._as_taken: set[Sighting] = set()
 
     async def run(self) -> None:
         while True:
@@ -65,26 +61,30 @@ class IntakeWatcher:
 
     async def look(self) -> None:
         async with self._services.database.session() as session:
-            tenants = await all_tenants(session)
-        seen = await asyncio.to_thread(self._survey, tenants)
+            tenants, shelved = await all_tenants(session), await queries.lately_shelved(session)
+        seen = await asyncio.to_thread(self._survey, tenants, shelved)
         now = time.monotonic()
         self._unchanged_since = {file: self._unchanged_since.get(file, now) for file in seen}
         self._setbacks = {file: turns for file, turns in self._setbacks.items() if file in seen}
-        for file, tenant in seen.items():
-            if now - self._unchanged_since[file] < self._settle:
-                continue
+        self._as_taken &= seen.keys()
+        due = [
+            file for file in seen if file not in self._as_taken and now - self._unchanged_since[file] >= self._settle
+        ]
+        # Contracts first, so that an attachment sees every contract that it may belong to.
+        for file in sorted(due, key=lambda file: parts_of(file.path.name).kind not in CONTRACTS):
+            tenant, arrival = seen[file]
             if tenant is None:
                 # It may be any tenant's, so its name is told to none.
                 await self._set_back(tenants[0], file, "有文件不在任何单位的文件夹里。请把它移到所属单位的文件夹。")
                 continue
             try:
-                await self._take(tenant, file)
+                await self._take_or_turn_away(tenant, file, arrival)
             except Exception:
                 log.exception("a file could not be taken in yet", tenant_id=str(tenant.id))
                 trouble = f"“{plain_name(file.path.name)}”一直无法读取或移动。请检查权限和文件存储，系统会继续尝试。"
                 await self._set_back(tenant, file, trouble)
 
-    def _survey(self, tenants: list[Tenant]) -> dict[Sighting, Tenant | None]:
+    def _survey(self, tenants: list[Tenant], shelved: Sequence[Arrival]) -> dict[Sighting, Found]:
         if not tenants:
             return {}
         for tenant in tenants:
@@ -94,75 +94,68 @@ class IntakeWatcher:
         root, by_code = self._services.settings.intake_folder, {tenant.code: tenant for tenant in tenants}
         # With one tenant there is no doubt whose a file is, wherever in the intake folder it lies.
         only = tenants[0] if len(tenants) == 1 else None
-        return {file: by_code.get(file.path.relative_to(root).parts[0], only) for file in _files_in(root)}
+        seen = {file: Found(by_code.get(file.path.relative_to(root).parts[0], only)) for file in shelves.files_in(root)}
+        by_id = {tenant.id: tenant for tenant in tenants}
+        for arrival in shelved:
+            owner = by_id.get(arrival.tenant_id)
+            if owner and (file := shelves.sight(self._folder(owner) / str(arrival.shelf) / arrival.came_as)):
+                seen[file] = Found(owner, arrival)
+        return seen
+
+    async def _take_or_turn_away(self, tenant: Tenant, file: Sighting, arrival: Arrival | None) -> None:
+        # The key makes a crash between the commit and the move harmless, and lets several workers watch one folder.
+        key = self._key(file)
+        try:
+            taken = await self._take(tenant, file, arrival)
+        except Refusal as refusal:
+            if isinstance(refusal, Unopenable) and self._another_turn(file) < _TURNS_FOR_A_STALLED_COPY:
+                return
+            name, reason = plain_name(file.path.name), refusal.message
+            taken = await self._once(tenant, key, Shelved, lambda tx: receiving.turn_away(tx, key, name, reason))
+        if taken:
+            await asyncio.to_thread(shelves.shelve, file, self._folder(tenant) / taken.shelf)
+
+    async def _take(self, tenant: Tenant, file: Sighting, arrival: Arrival | None) -> Shelved | None:
+        ensure_size(Purpose.CONTRACT, file.size)
+        content = await asyncio.to_thread(shelves.read, file)
+        if content is None:
+            return None
+        if arrival and hashlib.sha256(content).hexdigest() == arrival.sha256:
+            self._as_taken.add(file)
+            return None
+        stored = await files.put(self._services.store, tenant.id, Purpose.CONTRACT, file.path.name, content)
+        before = Predecessor(arrival.id, continued=True) if arrival else await self._predecessor(tenant, stored)
+        shelf = arrival.shelf if arrival else None
+        return await self._once(
+            tenant, self._key(file), Shelved, lambda tx: receiving.from_folder(tx, stored, before, shelf)
+        )
+
+    async def _predecessor(self, tenant: Tenant, file: StoredFile) -> Predecessor | None:
+        async with self._services.database.begin(Actor.system(tenant.id)) as tx:
+            namesake = await queries.namesake(tx, file.name)
+            if namesake is None:
+                return None
+            earlier = await tx.get(StoredFile, namesake.file_id)
+        return Predecessor(namesake.id, await files.continues(self._services.store, file, earlier))
 
     async def _set_back(self, tenant: Tenant, file: Sighting, trouble: str) -> None:
-        """The file stays where it is and gets another turn. If it keeps coming back, ops hear, once."""
-        self._unchanged_since[file] = time.monotonic()
-        turns = self._setbacks.get(file, 0) + 1
-        if turns == _TURNS_BEFORE_OPS_HEAR:
+        """If the file keeps coming back, ops hear, once."""
+        if self._another_turn(file) >= _TURNS_BEFORE_OPS_HEAR:
             key = f"stuck/{self._key(file)}"
-            async with self._services.database.begin(Actor.system(tenant.id), Origin(device=_DEVICE)) as tx:
-                await once(tx, key, key, Shape, lambda: intake.report_stuck(tx, key, trouble))
-        self._setbacks[file] = turns
+            await self._once(tenant, key, Shape, lambda tx: receiving.report_stuck(tx, key, trouble))
+
+    def _another_turn(self, file: Sighting) -> int:
+        """The file stays where it is. Gives how many turns it has had."""
+        self._unchanged_since[file] = time.monotonic()
+        self._setbacks[file] = self._setbacks.get(file, 0) + 1
+        return self._setbacks[file]
+
+    async def _once(self, tenant: Tenant, key: str, answer: type[A], action: Callable[[Tx], Awaitable[object]]) -> A:
+        async with self._services.database.begin(Actor.system(tenant.id), Origin(device="intake folder")) as tx:
+            return await once(tx, key, key, answer, lambda: action(tx))
 
     def _key(self, file: Sighting) -> str:
         return self._services.signer.digest(repr(file).encode(errors="replace"))
 
-    async def _take(self, tenant: Tenant, file: Sighting) -> None:
-        # The key makes a crash between the commit and the move harmless, and lets several workers watch one folder.
-        key = self._key(file)
-        actor, origin = Actor.system(tenant.id), Origin(device=_DEVICE)
-        try:
-            ensure_size(Purpose.CONTRACT, file.size)
-            content = await asyncio.to_thread(file.path.read_bytes)
-            if await asyncio.to_thread(_sight, file.path) != file:
-                return
-            scan = await files.put(self._services.store, tenant.id, Purpose.CONTRACT, file.path.name, content)
-            async with self._services.database.begin(actor, origin) as tx:
-                shelf = await once(tx, key, key, Shelf, lambda: _make_job(tx, scan))
-        except Refusal as refusal:
-            reason = refusal.message
-            async with self._services.database.begin(actor, origin) as tx:
-                shelf = await once(tx, key, key, Shelf, lambda: _turn_away(tx, key, file.path.name, reason))
-        await asyncio.to_thread(_shelve, file, self._folder(tenant) / shelf.folder)
-
     def _folder(self, tenant: Tenant) -> Path:
         return self._services.settings.intake_folder / tenant.code
-
-
-async def _make_job(tx: Tx, scan: StoredFile) -> Shelf:
-    job = await intake.take_in(tx, await tx.create(scan))
-    return Shelf(folder=f"{TAKEN}/{job.number}")
-
-
-async def _turn_away(tx: Tx, key: str, name: str, reason: str) -> Shelf:
-    today = tx.now.astimezone((await tx.site()).calendar.zone)
-    shelf = Shelf(folder=f"{TURNED_AWAY}/{today:%Y%m%d}-{key[:8]}")
-    await intake.turn_away(tx, f"intake/{key}", plain_name(name), reason, shelf.folder)
-    return shelf
-
-
-def _files_in(folder: Path) -> Iterator[Sighting]:
-    for parent, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if name not in (TAKEN, TURNED_AWAY) and not name.startswith(".")]
-        for name in sorted(names):
-            passing = name.startswith((".", "~$")) or name.lower().endswith(_UNFINISHED) or name.lower() in _LITTER
-            if not passing and (file := _sight(Path(parent, name))):
-                yield file
-
-
-def _sight(path: Path) -> Sighting | None:
-    """None for a file that has gone, and for a link, which could lead out of the folder."""
-    with suppress(OSError):
-        status = path.lstat()
-        if S_ISREG(status.st_mode):
-            return Sighting(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-    return None
-
-
-def _shelve(file: Sighting, shelf: Path) -> None:
-    """A file that has changed since it was read stays, and is looked at afresh."""
-    if _sight(file.path) == file:
-        shelf.mkdir(parents=True, exist_ok=True)
-        file.path.rename(shelf / file.path.name)

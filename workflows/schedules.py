@@ -1,5 +1,6 @@
 from temporalio import workflow
 
+from activities.intake import IntakeActivities
 from activities.schedules import ScheduleActivities
 from domain.core.workflows import Ref
 from workflows.following import Wakeable
@@ -24,4 +25,7 @@ class Housekeeping(Persistent):
 
     @workflow.run
     async def run(self, ref: Ref) -> int:
+        while await self.insist(IntakeActivities.purge_expired_files, ref):
+            if workflow.info().is_continue_as_new_suggested():
+                workflow.continue_as_new(ref)
         return await self.insist(ScheduleActivities.forget_expired_idempotency_keys, ref)

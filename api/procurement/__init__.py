@@ -1,10 +1,10 @@
 """Procurement contracts: jobs, mapping, the bots' protocol and their pages."""
 
-from api.procurement import bots, control, mapping, pages, phone, platforms, rebate, routes
+from api.procurement import bots, control, intake, mapping, mapping_pages, pages, phone, platforms, rebate, routes
 
 ROUTERS = [
-    *(*routes.ROUTERS, *control.ROUTERS, *pages.ROUTERS, *phone.ROUTERS),
+    *(*intake.ROUTERS, *routes.ROUTERS, *control.ROUTERS, *pages.ROUTERS, *phone.ROUTERS),
     *(*bots.ROUTERS, *platforms.ROUTERS),
-    *(*mapping.ROUTERS, *rebate.ROUTERS),
+    *(*mapping.ROUTERS, *mapping_pages.ROUTERS, *rebate.ROUTERS),
 ]
-TASK_KINDS = phone.TASK_KINDS | routes.TASK_KINDS | mapping.TASK_KINDS | platforms.TASK_KINDS
+TASK_KINDS = phone.TASK_KINDS | intake.TASK_KINDS | platforms.TASK_KINDS

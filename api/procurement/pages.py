@@ -1,60 +1,103 @@
-from typing import Annotated
+"""Jobs in the console."""
+
+from typing import Any, Literal
 from uuid import UUID
 
 from fastapi import Response
 
-from api.dependencies import BLANK_IS_NONE, Paged, Words
+from api.dependencies import Paged
 from api.pages import Render, page_router
-from domain.core.queries import page_of
-from domain.files.tables import StoredFile
-from domain.procurement import queries
+from api.procurement.routes import Searching, Summarised
+from domain.core.actor import Role
+from domain.core.queries import count, page_of
+from domain.core.transaction import Tx
+from domain.files.actions import accesses
+from domain.files.rules import POLICIES, Purpose
+from domain.procurement import control, queries
+from domain.procurement.intake.queries import arrivals, takes_a_new_scan
+from domain.procurement.intake.rules import ArrivalState
 from domain.procurement.mapping.queries import has_number_formats
-from domain.procurement.rules.nodes import JOB, JobState, Node, nodes_of
+from domain.procurement.overview import search, trace
+from domain.procurement.overview.rules import in_words, readings
+from domain.procurement.overview.summary import SAMPLE
+from domain.procurement.rules import words
+from domain.procurement.rules.naming import EXAMPLE
+from domain.procurement.rules.nodes import JobState, Node
 from domain.procurement.tables import Job
-from domain.procurement.telling import documents_made
+from domain.tasks.queries import waiting_by_case
 
 router = page_router("/console/jobs")
 
+_LATEST_VIEWS = 100
+
 
 @router.get("")
-async def job_list(
-    render: Render, paging: Paged, words: Words = "", status: Annotated[JobState | None, BLANK_IS_NONE] = None
-) -> Response:
+async def job_list(render: Render, paging: Paged, wanted: Searching) -> Response:
     tx = render.tx
+    page = await page_of(tx, await search.jobs(tx, wanted), paging)
     return await render(
         "procurement/jobs.html",
-        page=await page_of(tx, queries.jobs(tx, words, status), paging),
+        page=page,
+        tasks=await waiting_by_case(tx, [job.id for job in page.items]),
         states=[(state, state.label) for state in JobState],
-        may_upload="create" in JOB.offers(None, tx.actor.roles),
+        nodes=[(node, node.label) for node in Node],
+        may_upload=_may_upload(tx),
+        example=EXAMPLE,
+        held=await count(tx, arrivals(tx, "", ArrivalState.WAITING_USER)),
         has_number_formats=await has_number_formats(tx),
-        order_node=Node.M5_ORDER,
     )
+
+
+@router.get("/summary")
+async def summary_page(render: Render, figures: Summarised) -> Response:
+    return await render("procurement/summary.html", figures=figures, sample=SAMPLE, in_words=in_words)
 
 
 @router.get("/{job_id}")
-async def job_page(job_id: UUID, render: Render) -> Response:
+async def job_page(job_id: UUID, render: Render, tab: Literal["trace", "contract", "files"] = "trace") -> Response:
     tx = render.tx
     job = await tx.get(Job, job_id)
-    # Those who may read a job do not all get to see the contract itself.
-    scan = await tx.first(tx.select(StoredFile).filter_by(id=job.file_id))
+    attempts, tasks = await queries.attempts(tx, job), await trace.tasks_of(tx, job)
+    nodes, files = await trace.nodes(tx, job, attempts, tasks), await trace.files_of(tx, job)
+    audits = tab == "files" and tx.actor.has(Role.ADMIN)
     return await render.case(
         "procurement/job.html",
         job,
-        steps=_steps(job),
-        scan=scan,
-        documents=[(fact.label, fact.value) for fact in documents_made(job)],
-        attempts=await queries.attempts(tx, job),
+        tab=tab,
+        standing=words.standing(job.state, job.node, job.contract_type),
+        steps=[_step(job, entry) for entry in nodes],
+        nodes=nodes,
+        attempts=attempts,
+        all_tasks=tasks,
+        relatives=await trace.relatives(tx, job),
+        readings=readings(job.reading or {}, job.draft.values),
+        files={kept.file.id: kept for kept in files},
+        views=await accesses(tx, [kept.file for kept in files if kept.visible], _LATEST_VIEWS) if audits else None,
+        controls=await _controls(tx, job),
+        undo_seconds=(await tx.site()).procurement.undo_seconds,
+        in_words=in_words,
     )
 
 
-def _steps(job: Job) -> list[dict[str, str]]:
-    nodes = nodes_of(job.contract_type)
-    done, ahead = nodes[: nodes.index(job.node)], nodes[nodes.index(job.node) + 1 :]
-    return [
-        *({"label": node.label, "tone": "good"} for node in done),
-        {"label": job.node.label, "tone": job.state.tone, "note": job.state.label},
-        *({"label": node.label, "tone": "neutral"} for node in ahead),
-    ]
+def _may_upload(tx: Tx) -> bool:
+    return tx.actor.has(*POLICIES[Purpose.CONTRACT].uploaders)
+
+
+async def _controls(tx: Tx, job: Job) -> set[str]:
+    controls = control.offers(job, tx.actor)
+    if await queries.heir(tx, job):
+        controls -= {"reopen", "rerun"}
+    if _may_upload(tx) and job.state is not JobState.CANCELLED:
+        controls.add("add_file")
+        if await takes_a_new_scan(tx, job):
+            controls.add("replace_scan")
+    return controls
+
+
+def _step(job: Job, entry: trace.NodeTrace) -> dict[str, Any]:
+    if entry.node is job.node:
+        return {"label": entry.node.label, "tone": job.state.tone, "note": job.state.label}
+    return {"label": entry.node.label, "tone": "good" if entry.status is JobState.SUCCESS else "neutral"}
 
 
 ROUTERS = [router]

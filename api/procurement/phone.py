@@ -13,7 +13,8 @@ from api.tasks.kind import Kind, Standing
 from domain.core.actor import Role
 from domain.core.queries import page_of
 from domain.core.transaction import Tx
-from domain.procurement import answers, asking, control, queries, telling
+from domain.procurement import answers, asking, control, telling
+from domain.procurement.overview import search
 from domain.procurement.rules import forms
 from domain.procurement.rules.nodes import JOB, Stop
 from domain.procurement.tables import Job
@@ -30,7 +31,8 @@ async def contract_list(
 ) -> Response:
     """A planner's own include those whose planner is not known yet, since any of them may be."""
     tx = render.tx
-    query = queries.jobs(tx, words, None).where(col(Job.state).in_(JOB.final) if ended else Job.owes_work())
+    query = await search.jobs(tx, search.Search(words))
+    query = query.where(col(Job.state).in_(JOB.final) if ended else Job.owes_work())
     is_planner = tx.actor.has(Role.PLANNER)
     if is_planner and not everyones:
         query = query.where(or_(col(Job.planner_id) == tx.actor.id, col(Job.planner_id).is_(None)))

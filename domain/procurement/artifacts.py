@@ -8,7 +8,7 @@ from sqlmodel import Field, col
 from domain.core.actor import SYSTEM
 from domain.core.columns import code, unique
 from domain.core.lifecycle import NEW, Lifecycle, Move, Standing
-from domain.core.records import Case, Record
+from domain.core.records import Record
 from domain.core.transaction import Tx
 from domain.core.values import Labelled
 from domain.core.workflows import Owner
@@ -82,4 +82,8 @@ async def of(tx: Tx, job: Job, kind: Kind | None = None) -> Sequence[Artifact]:
     return await tx.all(query.filter_by(kind=kind) if kind else query)
 
 
-CASES: tuple[type[Case], ...] = ()
+async def inherit(tx: Tx, rerun: Job, parent: Job) -> None:
+    """The papers and their reading. The evidence of the parent's attempts stays the parent's."""
+    for artifact in await of(tx, parent):
+        if artifact.kind in (Kind.SCAN, Kind.OCR_JSON, *ADDED):
+            await keep(tx, rerun, artifact.kind, artifact.file_id)

@@ -7,7 +7,7 @@ from domain.core.actor import Actor, Role
 from domain.core.errors import Conflict, Invalid
 from domain.core.transaction import Tx
 from domain.files.tables import StoredFile
-from domain.procurement import corrections, doubts, outcomes, queries
+from domain.procurement import artifacts, corrections, doubts, outcomes, queries
 from domain.procurement.platforms import routing
 from domain.procurement.rules import forms
 from domain.procurement.rules.contract import Contract, Draft
@@ -164,6 +164,7 @@ async def rerun(tx: Tx, job_id: UUID, note: str | None = None, *, latest_mapping
         platform=await routing.default_platform(tx),
     )
     await tx.create(child, note=_joined(f"整单重跑 {parent.number}", note))
+    await artifacts.inherit(tx, child, parent)
     if latest_mapping:
         await corrections.remap(tx, child)
     return child

@@ -4,11 +4,9 @@ from uuid import UUID
 
 from sqlalchemy import func
 from sqlmodel import col, select
-from sqlmodel.sql.expression import SelectOfScalar
 
 from domain.core.actor import Role
 from domain.core.errors import Conflict
-from domain.core.queries import mentions
 from domain.core.transaction import Tx
 from domain.core.workflows import Progress
 from domain.procurement.rules.nodes import JOB, AttemptState, BotError, JobState, Node, Phase
@@ -49,12 +47,6 @@ async def _phase(tx: Tx, job: Job) -> tuple[str, datetime | None]:
         may_ask = not await waiting_in(tx, job.id)
         return job.state, min(next_poll, job.approval_due) if job.approval_due and may_ask else next_poll
     return job.state, job.deadline
-
-
-def jobs(tx: Tx, words: str, state: JobState | None) -> SelectOfScalar[Job]:
-    tx.actor.require(*Job.readers)
-    drafted = (func.jsonb_extract_path_text(Job.draft, "values", name) for name in ("contractNo", "supplierName"))
-    return tx.select(Job).where(Job.in_state(state), mentions(words, Job.number, Job.file_name, *drafted))
 
 
 async def attempts(tx: Tx, job: Job, node: Node | None = None) -> Sequence[Attempt]:

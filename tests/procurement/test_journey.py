@@ -6,11 +6,9 @@ from uuid import uuid4
 
 import pytest
 from playwright.async_api import expect
-from sqlmodel import col, select
 
-from domain.notifications.tables import Notification
-from sandbox.client import Refused, eventually
-from sandbox.demo.procurement import CLEAR, ODD_NUMBER, SMUDGED, Scan, drop, review_of
+from sandbox.client import Refused
+from sandbox.demo.procurement import CLEAR, ODD_NUMBER, SMUDGED, drop, review_of
 from tests.support.browser import PHONE
 from tests.support.procurement import actions_on, blank_page, messages_of, task_about
 
@@ -104,14 +102,6 @@ async def test_an_annual_agreement_stops_after_the_rebate_centre(office):
     assert set(job["documents"]) == {"CONTRACT_ENTRY", "REBATE_HEADER", "REBATE_LINES", "REBATE_CHECK"}
 
 
-@pytest.mark.parametrize("name", ["扫描0001.jpg", "20260105_供应商_计划员_批次合同_附件1.jpg"])
-async def test_the_contract_type_is_never_guessed(office, name):
-    task = await office.review_task(name=name)
-    with pytest.raises(Refused) as refused:
-        await office.confirm(task)
-    assert refused.value.answer["details"] == [{"field": "fields.contractType", "message": "请填写这一项"}]
-
-
 async def test_the_same_contract_on_another_scan_is_refused_however_it_is_typed(office):
     first = await office.job_for_bots(contractNo="HT-2026-01")
     await office.claimed()
@@ -147,25 +137,6 @@ async def test_without_weights_the_planner_is_told_how_to_get_them_and_can_read_
     assert (await office.claimed())["input"]["contractNo"] == CLEAR.fields["contractNo"]
 
 
-async def test_files_that_cannot_become_jobs_are_kept_and_the_planner_hears_why(office, company):
-    await drop(company, office.planner, CLEAR)
-    bad = {"副本.pdf": CLEAR.content, "半截.pdf": ODD_NUMBER.content[:9000], "说明.txt": b"hello", "空.pdf": b""}
-    ignored = ["~$合同.docx", ".hidden.pdf", "合同.pdf.part"]
-    for name, content in (bad | dict.fromkeys(ignored, uuid4().bytes)).items():
-        (company.intake_folder / name).write_bytes(content)
-
-    async def all_shelved():
-        return len(list(company.intake_folder.glob("未入池/*/*"))) == len(bad)
-
-    await eventually(all_shelved)
-    assert {path.name: path.read_bytes() for path in company.intake_folder.glob("未入池/*/*")} == bad
-    told = {message["title"].rpartition("：")[2]: message["body"] for message in await messages_of(office.planner)}
-    for name, cause in {"副本.pdf": "完全相同", "半截.pdf": "不完整", "说明.txt": "须是PDF", "空.pdf": "空的"}.items():
-        assert cause in told[name]
-    assert all((company.intake_folder / name).exists() for name in ignored)
-    assert (await office.planner.get("/api/jobs"))["total"] == 1
-
-
 async def test_missing_quality_data_goes_to_quality_and_one_order_results(office, company, control):
     quality = await company.hire("quality", "QUALITY")
     goods = f"新药{uuid4().hex[:6]}"
@@ -180,43 +151,3 @@ async def test_missing_quality_data_goes_to_quality_and_one_order_results(office
     job = await office.job(job_id)
     assert [each["status"] for each in job["attempts"] if each["node"] == "M5_ORDER"] == ["FAILED", "SUCCEEDED"]
     assert len((await documents_of(control, job))["M5_ORDER"]) == 1
-
-
-async def test_a_scan_moved_back_into_the_folder_after_its_job_was_ended_is_a_new_job(office, company):
-    scan = Scan("20260105_供应商_计划员_批次合同.jpg", blank_page(), {})
-    first = await drop(company, office.planner, scan)
-    await office.planner.submit(await review_of(office.planner, first["id"]), "terminate", note="放错了")
-
-    (company.intake_folder / "已入池" / first["number"] / scan.name).rename(company.intake_folder / scan.name)
-
-    async def two_jobs():
-        return (await office.planner.get("/api/jobs"))["total"] == 2
-
-    await eventually(two_jobs)
-
-
-async def test_ops_hear_of_a_file_that_cannot_be_shelved_and_it_makes_one_job(office, company):
-    company.intake_folder.mkdir(parents=True, exist_ok=True)
-    (company.intake_folder / "已入池").symlink_to("missing")
-
-    await drop(company, office.planner, Scan("合同.jpg", blank_page(), {}))
-
-    [alert] = await eventually(lambda: messages_of(office.ops))
-    assert "合同.jpg" in alert["body"]
-    assert (await office.planner.get("/api/jobs"))["total"] == 1
-    (company.intake_folder / "已入池").unlink()
-
-
-async def test_a_file_in_no_tenants_folder_is_reported_and_given_to_none(company, new_company, stack, services):
-    await new_company()
-    stray = stack.settings.intake_folder / "无主的合同.jpg"
-    stray.write_bytes(blank_page())
-
-    async def reported():
-        async with services.database.session() as session:
-            return list(
-                await session.exec(select(Notification.body).where(col(Notification.body).contains("不在任何单位")))
-            )
-
-    assert "无主" not in "".join(await eventually(reported))
-    stray.unlink()

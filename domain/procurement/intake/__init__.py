@@ -1,0 +1,1 @@
+"""Files come in, and become jobs or join them."""
