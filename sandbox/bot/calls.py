@@ -14,7 +14,7 @@ log = logging.getLogger(__name__)
 
 FIRST_PAUSE, _LONGEST_PAUSE = 0.2, 5.0
 _BEATS_PER_LEASE = 3
-_FILE_NAMES: dict[EvidenceKind, str] = {"SCREENSHOT": "截图.jpg", "LOG": "运行日志.txt", "RECORDING": "录屏.webm"}
+_FILE_NAMES: dict[EvidenceKind, str] = {"SCREENSHOT": "截图.jpg", "LOG": "运行日志.txt", "RECORDING": "录屏.mp4"}
 
 
 class Calls:

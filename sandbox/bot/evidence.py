@@ -24,13 +24,13 @@ class Journal:
         return "".join(self.lines).encode()
 
     def recording(self) -> bytes:
-        """A WebM video with a frame for each step."""
+        """An MP4 video with a frame for each step."""
         import cv2
         import numpy
 
         with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, "recording.webm")
-            video = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"VP80"), _FRAMES_PER_SECOND, _SIZE)
+            path = Path(folder, "recording.mp4")
+            video = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"mp4v"), _FRAMES_PER_SECOND, _SIZE)
             for frame in self.frames:
                 picture = cv2.imdecode(numpy.frombuffer(frame, numpy.uint8), cv2.IMREAD_COLOR)
                 video.write(cv2.resize(picture, _SIZE, interpolation=cv2.INTER_AREA))

@@ -2,7 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
 from typing import Self
 
 import httpx
@@ -23,7 +24,7 @@ _ANSWER_SECONDS = 30
 
 
 class ReferenceBot:
-    """Either `await bot.run()`, or `async with bot:` around calls of `work_once`.
+    """Use it once: `run()`, `at_work()`, or `async with bot:` around calls of `work_once`.
 
     It starts a Chromium of its own unless it is lent one.
     """
@@ -59,6 +60,17 @@ class ReferenceBot:
     async def __aexit__(self, *_: object) -> None:
         await self.browser.close()
         await self._http.aclose()
+
+    @asynccontextmanager
+    async def at_work(self) -> AsyncIterator[Self]:
+        """Work in the background for the length of a block, and stop wherever it has got to."""
+        working = asyncio.create_task(self.run())
+        try:
+            yield self
+        finally:
+            working.cancel()
+            with suppress(asyncio.CancelledError):
+                await working
 
     async def run(self) -> None:
         """Work until cancelled."""

@@ -4,11 +4,17 @@ import pytest
 
 from sandbox.control import SandboxControl
 from sandbox.server import Sandbox
+from sandbox.trial.platform import TrialPlatform
 
 
 @pytest.fixture(scope="module")
-def stand_ins(tmp_path_factory):
-    with Sandbox(tmp_path_factory.mktemp("sandbox"), 0) as running:
+def platform():
+    return TrialPlatform()
+
+
+@pytest.fixture(scope="module")
+def stand_ins(tmp_path_factory, platform):
+    with Sandbox(tmp_path_factory.mktemp("sandbox"), 0, [platform.router]) as running:
         yield running
 
 

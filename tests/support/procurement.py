@@ -1,8 +1,7 @@
 """A procurement office for tests: its people, its bot, and quick ways to a job in a given state."""
 
-import asyncio
 import io
-from contextlib import asynccontextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from uuid import uuid4
 
@@ -65,19 +64,16 @@ class Office(BotCalls):
 
         return await eventually(reached, f"the job to be {status}")
 
-    @asynccontextmanager
-    async def bot_at_work(self):
+    def bot_at_work(self, **options):
+        """`async with`: the reference bot works, in Chromium. It submits for approval only if the settings say so."""
         around = self.company.around
-        working = asyncio.create_task(ReferenceBot(str(around.http.base_url), self.bot.token, around.sandbox_url).run())
-        try:
-            yield
-        finally:
-            working.cancel()
-            await asyncio.wait([working])
+        return ReferenceBot(str(around.http.base_url), self.bot.token, around.sandbox_url, **options).at_work()
 
     async def finished(self, job_id):
+        """The bot submits the contract, and the contract system approves it at once."""
+        await self.company.configure(procurement={"botSubmitsForApproval": True})
         async with self.bot_at_work():
-            await self.company.until_completed(f"contract/{job_id}")
+            await self.company.until_completed(f"contract/{job_id}", seconds=300)
         return await self.job(job_id)
 
 
