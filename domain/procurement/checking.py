@@ -3,7 +3,6 @@
 from typing import Any
 from uuid import UUID
 
-from domain.core.actor import Role
 from domain.core.errors import Invalid, Problem
 from domain.core.transaction import Tx
 from domain.procurement import review
@@ -40,17 +39,15 @@ async def record_reading(tx: Tx, job_id: UUID, reading: dict[str, Any] | None, d
 
 
 async def validate(tx: Tx, job_id: UUID) -> None:
-    """The planner is asked first, since a correction of the words may spare purchasing its question."""
     job = await lock_at(tx, job_id, Node.MAPPING)
     values = codes.filled(job.draft.values, await rules_for(tx, job.mapping_version))
     try:
         checked(Unmapped, values)
-        role = _who_must_map(values)
-        contract, doubts = None if role else await review.admissible(tx, job, values), []
+        contract, doubts = None if codes.gaps(values) else await review.admissible(tx, job, values), []
     except Invalid as invalid:
-        role, contract, doubts = None, None, list(invalid.problems)
+        contract, doubts = None, list(invalid.problems)
     if contract is None:
-        await _ask(tx, job, role or Role.PLANNER, values, doubts)
+        await _ask(tx, job, values, doubts)
         return
     async with tx.act(Job, job_id, "accept", f"映射版本 {job.mapping_version}"):
         await _accept(tx, job, contract)
@@ -59,10 +56,9 @@ async def validate(tx: Tx, job_id: UUID) -> None:
 async def confirm(tx: Tx, task: Task, note: str | None) -> None:
     job = await tx.lock(Job, task.case_id)
     values = await review.corrected(tx, job, task, note)
-    next_role = _who_must_map(values)
-    contract = None if next_role else await review.admissible(tx, job, values, "fields")
-    if next_role and job.node is Node.MAPPING:
-        await _ask(tx, job, next_role, values, [])
+    contract = None if codes.gaps(values) else await review.admissible(tx, job, values, "fields")
+    if contract is None and job.node is Node.MAPPING:
+        await _ask(tx, job, values, [])
         return
     async with tx.act(Job, job.id, "confirm", note):
         job.draft = _redrafted(job.draft, values, [])
@@ -70,31 +66,24 @@ async def confirm(tx: Tx, task: Task, note: str | None) -> None:
             await _accept(tx, job, contract)
 
 
-async def remap(tx: Tx, job: Job) -> Contract | None:
-    """Move a locked job to the version now in force.
-
-    A job that has passed its checks gets its contract with the new codes, for the caller to apply.
-    """
+async def remap(tx: Tx, job: Job) -> None:
+    """Move a locked job to the version now in force. One that has passed its checks must still pass them."""
     version = await current_version(tx)
     old, new = await rules_for(tx, job.mapping_version), await rules_for(tx, version)
     values = codes.remapped(review.values_of(job), old, new)
-    job.mapping_version = version
-    if job.contract is None:
-        job.draft = _redrafted(job.draft, values, job.draft.doubts)
-        return None
-    if role := _who_must_map(values):
-        raise Invalid(f"不能按最新配置重跑：{codes.gaps(values, role)[0].why_empty(new)}")
-    return await review.admissible(tx, job, values)
+    if job.contract and (left := codes.gaps(values)):
+        raise Invalid(f"不能按最新配置重跑：{left[0].why_empty(new)}")
+    contract = job.contract and await review.admissible(tx, job, values)
+    async with tx.system.act(Job, job.id, "remap", f"版本 {job.mapping_version} → {version}"):
+        job.mapping_version, job.draft = version, _redrafted(job.draft, values, job.draft.doubts)
+        if contract:
+            job.contract, job.identity = contract, contract.identity
 
 
-def _who_must_map(values: dict[str, Any]) -> Role | None:
-    return next((role for role in (Role.PLANNER, Role.PURCHASING) if codes.gaps(values, role)), None)
-
-
-async def _ask(tx: Tx, job: Job, role: Role, values: dict[str, Any], doubts: list[Problem]) -> None:
+async def _ask(tx: Tx, job: Job, values: dict[str, Any], doubts: list[Problem]) -> None:
     async with tx.act(Job, job.id, "ask"):
         job.draft = _redrafted(job.draft, values, doubts)
-        await review.to_review(tx, job, role)
+        await review.to_review(tx, job)
 
 
 async def _accept(tx: Tx, job: Job, contract: Contract) -> None:

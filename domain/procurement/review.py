@@ -26,7 +26,8 @@ _MOST_PICTURES = 30
 _MOST_EDITS_TOLD = 12
 
 
-async def to_review(tx: Tx, job: Job, role: Role = Role.PLANNER) -> None:
+async def to_review(tx: Tx, job: Job) -> None:
+    role = review.reviewer_of(job.draft)
     scan = await tx.get(StoredFile, job.file_id)
     draft, fields = job.draft, await editable_fields(tx, job, role)
     again = [forms.READ_AGAIN] if draft.unread else [forms.RETRY_ON_LATEST] if job.node is Node.MAPPING else []
@@ -47,7 +48,7 @@ async def editable_fields(tx: Tx, job: Job, role: Role) -> list[FormField]:
     """What a task may put before a role, at any node. Quality and ops get nothing."""
     draft = job.draft.model_copy(update={"values": values_of(job)})
     rules = await rules_for(tx, job.mapping_version)
-    fields = review.fields_for(role, draft, job.file_id, codes.gaps(draft.values, role), rules)
+    fields = review.fields_for(role, draft, job.file_id, rules)
     for field in fields:
         # The type decides which nodes there are.
         field.locked |= field.name == "contractType" and job.contract is not None
@@ -62,7 +63,7 @@ def reasons(form: Form) -> list[str]:
 async def edited(tx: Tx, job: Job, task: Task, note: str | None = None) -> Contract:
     """The contract as a task's answer leaves it, for the caller to apply. The correction is recorded."""
     values = await corrected(tx, job, task, note)
-    if left := [slot for role in edits.EDITABLE for slot in codes.gaps(values, role)]:
+    if left := codes.gaps(values):
         cause = left[0].why_empty(await rules_for(tx, job.mapping_version))
         raise Invalid(f"{cause}。请先在“映射配置”里补上，再按最新配置重跑")
     contract = await admissible(tx, job, values, "fields")
@@ -76,7 +77,7 @@ async def corrected(tx: Tx, job: Job, task: Task, note: str | None) -> dict[str,
     typed = edits.answered(before, shown, task.answer or {})
     values = codes.recoded(before, typed, rules)
     offered = edits.offered(shown)
-    own = [slot for role in edits.EDITABLE for slot in codes.gaps(values, role) if slot.codes[0] in offered]
+    own = [slot for slot in codes.gaps(values) if slot.codes[0] in offered]
     if own:
         raise Invalid("还有内容需要填写", [Problem(f"fields.{slot.path}", slot.why_empty(rules)) for slot in own])
     if changed := edits.edits_between(before, values):

@@ -1,7 +1,7 @@
 """Every change to the tables is a new version."""
 
+import dataclasses
 from collections.abc import Sequence
-from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 from uuid import UUID
@@ -9,17 +9,21 @@ from uuid import UUID
 from sqlalchemy import func, insert
 from sqlmodel import col, select
 
-from domain.core.errors import Conflict, Duplicate, Invalid
+from domain.core.actor import Actor
+from domain.core.errors import Conflict, Duplicate, Invalid, Problem
 from domain.core.queries import count
 from domain.core.transaction import Tx
 from domain.core.validation import parse
 from domain.core.values import Input, Moment, Note
 from domain.procurement.mapping import queries
 from domain.procurement.mapping.rules.changes import Change, changes_to, summary_of
+from domain.procurement.mapping.rules.columns import Sheet
 from domain.procurement.mapping.rules.rows import MOST_ROWS, SHAPES, Row, Table
 from domain.procurement.mapping.tables import MappingVersion, RowChange
 
 Cells = dict[str, Any]
+
+_MOST_PREVIEWED = 100
 
 
 class Release(Input):
@@ -41,6 +45,27 @@ class RowEdit(Release):
     row: Cells | None = None
 
 
+class Import(Release):
+    # Remove the rows that the file does not have.
+    replace: bool = False
+    # The version that the preview was made against. A replacement is refused if there is a newer one.
+    based_on: int | None = None
+
+
+@dataclasses.dataclass(frozen=True)
+class Preview:
+    based_on: int
+    faults: list[str]
+    ignored: list[str]
+    summary: str
+    changes: list[Change]
+    cut_short: bool
+
+
+def may_edit(actor: Actor, *tables: Table) -> bool:
+    return actor.org_ids is None and all(actor.has(*SHAPES[table].editors) for table in tables)
+
+
 def require_editor(tx: Tx, *tables: Table) -> None:
     for table in tables:
         tx.actor.require(*SHAPES[table].editors)
@@ -54,19 +79,38 @@ async def add(tx: Tx, additions: Additions) -> MappingVersion:
         for table, listed in additions.rows.items()
         for at, cells in enumerate(listed)
     ]
-    return await put(tx, rows, additions)
+    tx, effective_at = await _begin(tx, additions)
+    return await _publish(tx, await _plan(tx, rows, effective_at), effective_at, additions.note)
 
 
-async def put(tx: Tx, rows: Sequence[Row], release: Release, replacing: Table | None = None) -> MappingVersion:
-    """The caller has checked the right to. `replacing` names a table whose other rows are removed."""
-    tx, effective_at = await _begin(tx, release)
-    return await _publish(tx, await plan(tx, rows, effective_at, replacing), effective_at, release.note)
+async def preview(tx: Tx, table: Table, sheet: Sheet, *, replace: bool) -> Preview:
+    changes = [] if sheet.faults else await _plan(tx, sheet.rows, tx.now, table if replace else None)
+    gravest_first = sorted(changes, key=lambda change: (change.after is not None, change.before is None))
+    return Preview(
+        based_on=await queries.current_version(tx),
+        faults=sheet.faults,
+        ignored=sheet.ignored,
+        summary=summary_of(changes),
+        changes=gravest_first[:_MOST_PREVIEWED],
+        cut_short=len(changes) > _MOST_PREVIEWED,
+    )
+
+
+async def take_in(tx: Tx, table: Table, sheet: Sheet, request: Import) -> MappingVersion:
+    require_editor(tx, table)
+    if sheet.faults:
+        raise Invalid(f"文件没有导入。{sheet.faults[0]}", [Problem("file", fault) for fault in sheet.faults])
+    tx, effective_at = await _begin(tx, request)
+    if request.replace and request.based_on not in (None, await queries.current_version(tx)):
+        raise Conflict("预览之后配置又有修改，请刷新后重新确认")
+    changes = await _plan(tx, sheet.rows, effective_at, table if request.replace else None)
+    return await _publish(tx, changes, effective_at, request.note)
 
 
 async def keep(tx: Tx, rows: Sequence[Row], note: str) -> None:
     """A task's choices, for later contracts. Someone else may have kept the same ones meanwhile."""
     tx, effective_at = await _begin(tx, Release())
-    if changes := await plan(tx, rows, effective_at):
+    if changes := await _plan(tx, rows, effective_at):
         await _publish(tx, changes, effective_at, note)
 
 
@@ -87,7 +131,7 @@ async def edit(tx: Tx, table: Table, request: RowEdit) -> MappingVersion:
     return await _publish(tx, changes, effective_at, request.note)
 
 
-async def plan(tx: Tx, rows: Sequence[Row], at: datetime, replacing: Table | None = None) -> list[Change]:
+async def _plan(tx: Tx, rows: Sequence[Row], at: datetime, replacing: Table | None = None) -> list[Change]:
     base, changes = await queries.in_force(tx, at), []
     for table in Table:
         if own := [row for row in rows if row.table is table]:
@@ -96,7 +140,7 @@ async def plan(tx: Tx, rows: Sequence[Row], at: datetime, replacing: Table | Non
 
 
 async def withdraw(tx: Tx, version_id: UUID) -> MappingVersion:
-    require_editor(tx, *(await tx.system.get(MappingVersion, version_id)).tables)
+    require_editor(tx, *(await queries.version(tx, version_id)).tables)
     tx, now = await _begin(tx, Release())
     async with tx.system.act(MappingVersion, version_id, "withdraw") as version:
         if version.effective_at <= now:
@@ -107,7 +151,7 @@ async def withdraw(tx: Tx, version_id: UUID) -> MappingVersion:
 async def _begin(tx: Tx, release: Release) -> tuple[Tx, datetime]:
     """Wait for any other change, and take the time afterwards: versions then take effect in the order made."""
     await tx.session.exec(select(func.pg_advisory_xact_lock(func.hashtext(f"mapping {tx.actor.tenant_id}"))))
-    tx = replace(tx, now=datetime.now(UTC))
+    tx = dataclasses.replace(tx, now=datetime.now(UTC))
     effective_at = await tx.moment(release.effective_at) if release.effective_at else tx.now
     if effective_at < tx.now:
         raise Invalid.field("effectiveAt", "生效时间不能早于现在。要立即生效，请留空")

@@ -31,6 +31,17 @@ def versions(tx: Tx) -> SelectOfScalar[MappingVersion]:
     return tx.system.select(MappingVersion)
 
 
+async def version(tx: Tx, version_id: UUID) -> MappingVersion:
+    tx.actor.require(*MappingVersion.readers)
+    return await tx.system.get(MappingVersion, version_id)
+
+
+async def viewed(tx: Tx, number: int | None) -> MappingVersion | None:
+    """The version that a reader asks for, or else the one in force."""
+    tx.actor.require(*MappingVersion.readers)
+    return await (numbered(tx, number) if number else in_force(tx))
+
+
 async def numbered(tx: Tx, number: int) -> MappingVersion:
     version = await tx.first(tx.system.select(MappingVersion).filter_by(number=number))
     if version is None:

@@ -6,7 +6,7 @@ from uuid import UUID
 
 from domain.core.actor import Role
 from domain.core.errors import Problem
-from domain.procurement.mapping.rules.codes import Slot
+from domain.procurement.mapping.rules import codes
 from domain.procurement.mapping.rules.lookup import Rules
 from domain.procurement.rules.contract import Draft, Sighting
 from domain.procurement.rules.edits import COLUMNS, EDITABLE, FIELDS, text_of
@@ -17,18 +17,25 @@ KEEP = FormField(name="keep", label="以后的合同也这样对应", kind="tick
 _PATH = re.compile(r"(?P<field>\w+)(?:\[(?P<row>\d+)](?:\.(?P<column>\w+))?)?")
 # What purchasing sees beside the codes that it gives.
 _CONTEXT = {Role.PURCHASING: {"supplierName", "name", "spec", "unit"}}
+_PLANNERS_MAPPED = ("settlementText", "settlementCode", "paymentTermText", "paymentMode", "paymentCode")
 # How the OCR service ends what it says of missing pages.
 _PAGES_MISSING = "请检查是否漏扫。"
 _MOST_SUGGESTED_GAPS = 100
 
 
-def fields_for(role: Role, draft: Draft, scan_id: UUID, gaps: Sequence[Slot], rules: Rules) -> list[FormField]:
+def reviewer_of(draft: Draft) -> Role:
+    """The planner comes first, since a correction of the words may spare purchasing its question."""
+    owners = {slot.owner for slot in codes.gaps(draft.values)}
+    return Role.PURCHASING if owners == {Role.PURCHASING} and not (draft.doubts or draft.unread) else Role.PLANNER
+
+
+def fields_for(role: Role, draft: Draft, scan_id: UUID, rules: Rules) -> list[FormField]:
     if role not in EDITABLE:
         return []
     fields = _plain_fields(role, draft)
     for path, reason in draft.doubts:
         _mark(fields, path, reason, _sighting(draft, path), scan_id)
-    for count, slot in enumerate(gaps):
+    for count, slot in enumerate(codes.gaps(draft.values, role)):
         source = re.sub(r"\w+$", slot.words[0], slot.path)
         seen = Sighting(text=slot.said, **_sighting(draft, source, whole_line=True).model_dump(exclude={"text"}))
         field, cell = _mark(fields, slot.path, slot.why_empty(rules), seen, scan_id)
@@ -37,7 +44,8 @@ def fields_for(role: Role, draft: Draft, scan_id: UUID, gaps: Sequence[Slot], ru
         if slot.path == "paymentMode":
             fields["paymentN"].doubts.append("多少天，或每月几号。先款后货、实销实结和压批不用填")
             fields["paymentUnit"].doubts.append("不选即按自然日")
-    return [*fields.values(), KEEP]
+    about_codes = role is Role.PURCHASING or draft.unread or any(fields[name].doubts for name in _PLANNERS_MAPPED)
+    return [*fields.values(), *([KEEP] if about_codes else [])]
 
 
 def _plain_fields(role: Role, draft: Draft) -> dict[str, FormField]:

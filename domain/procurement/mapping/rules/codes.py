@@ -192,8 +192,10 @@ def filled(values: Values, rules: Rules) -> Values:
     return values
 
 
-def gaps(values: Values, owner: Role) -> list[Slot]:
-    return [slot for slot in slots(values) if slot.owner is owner and slot.said and not slot.held]
+def gaps(values: Values, owner: Role | None = None) -> list[Slot]:
+    """The slots that must still be filled, by one role or by any."""
+    empty = (slot for slot in slots(values) if slot.owner and slot.said and not slot.held)
+    return [slot for slot in empty if owner in (None, slot.owner)]
 
 
 def chosen(values: Values, rules: Rules) -> list[Slot]:

@@ -10,13 +10,12 @@ from domain.core.actor import Role
 from domain.core.values import Input, Labelled, Name
 from domain.procurement.rules.contract import Clause, Code
 from domain.procurement.rules.naming import fold
-from domain.procurement.rules.nodes import BotError, Node
+from domain.procurement.rules.nodes import BOT_NODES, BotError, Node
 from domain.procurement.rules.terms import Mode, Term, Unit, term_of
 
-BOT_NODES = [node for node in Node if node not in (Node.INTAKE, Node.OCR, Node.MAPPING, Node.ARCHIVE)]
 TASK_ROLES = [Role.PLANNER, Role.PURCHASING, Role.QUALITY, Role.OPS]
 # The members that a column allows, where that is not all of them.
-OFFERED: dict[type[Labelled], list[Any]] = {Node: BOT_NODES, Role: TASK_ROLES}
+OFFERED: dict[type[Labelled], list[Any]] = {Node: [node for node in Node if node in BOT_NODES], Role: TASK_ROLES}
 
 
 class Table(Labelled):
