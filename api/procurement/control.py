@@ -8,6 +8,7 @@ from pydantic import StringConstraints
 
 from api.dependencies import Write
 from api.envelope import Envelope, Receipt
+from domain.core.actor import Role
 from domain.core.values import Input, Name, Note
 from domain.procurement import control
 
@@ -20,6 +21,10 @@ class Remark(Input):
 
 class Reason(Input):
     note: Annotated[Note, StringConstraints(min_length=1)]
+
+
+class Handoff(Reason):
+    role: Role | None = None
 
 
 class Again(Remark):
@@ -50,8 +55,10 @@ async def enter_document_number(job_id: UUID, body: Adoption, write: Write) -> E
 
 
 @router.post("/handoff")
-async def hand_job_over(job_id: UUID, body: Reason, write: Write) -> Envelope[Receipt]:
-    """Takes effect once the undo window has closed and no bot is writing."""
+async def hand_job_over(job_id: UUID, body: Handoff, write: Write) -> Envelope[Receipt]:
+    """Takes effect like a termination. With `role`, the job's task goes to that role instead, at once."""
+    if body.role:
+        return await write(Receipt, control.pass_to_role, job_id, body.role, body.note)
     return await write(Receipt, control.hand_over, job_id, body.note)
 
 

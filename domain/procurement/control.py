@@ -8,6 +8,7 @@ from domain.core.errors import Conflict, Invalid
 from domain.core.transaction import Tx
 from domain.files.tables import StoredFile
 from domain.procurement import artifacts, corrections, doubts, outcomes, queries
+from domain.procurement.artifacts import Kind
 from domain.procurement.platforms import routing
 from domain.procurement.rules import forms
 from domain.procurement.rules.contract import Contract, Draft
@@ -24,11 +25,14 @@ from domain.procurement.rules.nodes import (
 from domain.procurement.rules.outcomes import Batch
 from domain.procurement.steps import claim_deadline
 from domain.procurement.tables import Attempt, Job
+from domain.tasks.actions import give_away
 from domain.tasks.chasing import withdraw_tasks
+from domain.tasks.queries import waiting_in
 
 # Anyone else, such as quality, acts through a task.
 CONTROLLERS = (Role.OPS, Role.PLANNER, Role.PURCHASING, Role.ADMIN, Role.SYSTEM)
 _OWN_TASKS = (forms.REVIEW, forms.FAILURE, forms.APPROVAL, forms.BOT_STOPPED, forms.TAKEOVER)
+_SOURCES = (Kind.SCAN, Kind.ATTACHMENT, Kind.IMPORT_TEMPLATE, Kind.OCR_JSON)
 _INHERITED = (
     *("org_id", "file_id", "file_name", "sha256", "planner_id", "mapping_version", "reading", "draft", "contract"),
     *("identity", "documents", "reference_stem", "in_doubt", "batches"),
@@ -126,6 +130,16 @@ async def hand_over(tx: Tx, job_id: UUID, note: str | None) -> Job:
     return await _request(tx, job_id, Stop.HAND_OVER, note)
 
 
+async def pass_to_role(tx: Tx, job_id: UUID, role: Role, note: str | None) -> Job:
+    """For whoever may pass the job's task on."""
+    job = await tx.lock(Job, job_id)
+    task = next((task for task in await waiting_in(tx, job.id) if task.form.other_roles), None)
+    if task is None:
+        raise Conflict("本单没有可以转给其他角色的待办")
+    await asking.instead(tx.system, await give_away(tx, job, task.id, role, note), role, note)
+    return job
+
+
 async def terminate(tx: Tx, job_id: UUID, note: str | None) -> Job:
     return await _request(tx, job_id, Stop.TERMINATE, note)
 
@@ -165,6 +179,9 @@ async def rerun(tx: Tx, job_id: UUID, note: str | None = None, *, latest_mapping
     )
     await tx.create(child, note=_joined(f"整单重跑 {parent.number}", note))
     await artifacts.inherit(tx, child, parent)
+    for artifact in await artifacts.of(tx, parent):
+        if artifact.kind in _SOURCES:
+            await artifacts.keep(tx, child, artifact.kind, artifact.file_id)
     if latest_mapping:
         await corrections.remap(tx, child)
     return child

@@ -17,7 +17,10 @@ async def reported(tx: Tx, job: Job, attempt: Attempt, document: Document) -> No
     """A document counts only if it is the contract's."""
     assert job.contract
     note_document(attempt, document)
-    if why := rules.disagreement(job.contract, job.node, attempt.rows, document):
+    why = rules.disagreement(job.contract, job.node, attempt.rows, document)
+    if (known := job.documents.get(job.node)) not in (None, document.document_no):
+        why = f"回报的是单据 {document.document_no}，本单的是 {known}"
+    if why:
         await failed(tx, job, attempt, BotError.CHECK_FAILED, why)
         return
     await _close(tx, attempt, "complete")

@@ -19,7 +19,10 @@ async def no_undo(company):
 async def test_a_job_handed_over_keeps_its_context_has_an_owner_and_goes_on_with_a_typed_number(office, company):
     purchasing = await company.hire("buyer", "PURCHASING")
     job_id = await office.job_for_bots()
-    await office.report(await office.started_at("REBATE_HEADER"), "fail", errorCode="DATA_REJECTED", message="协议已满")
+    await office.report(await office.started_at("REBATE_HEADER"), "fail", errorCode="PAGE_CHANGED")
+    await task_about(office.ops, job_id)
+    await office.ops.post(f"/api/jobs/{job_id}/handoff", {"role": "PURCHASING", "note": "请采购看看"})
+    assert await office.ops.task_for(job_id) is None
     task = await task_about(purchasing, job_id)
     before = await office.job(job_id)
 
@@ -106,6 +109,7 @@ async def test_a_rerun_is_a_new_job_that_inherits_what_its_parent_made_and_may_h
     assert (search["jobId"], search["purpose"], search["reference"]) == (child_id, "VERIFY", write["reference"])
     child = await office.job(child_id)
     assert child["parentId"] == parent_id
+    assert "OCR_JSON" in [artifact["kind"] for artifact in child["artifacts"]]
     assert child["documents"] == {"CONTRACT_ENTRY": "CONTRACT_ENTRY-1", "REBATE_HEADER": "XY-1"}
     assert (await office.job(parent_id))["attempts"] == parent["attempts"]
     for control in ("rerun", "reopen"):
