@@ -7,8 +7,7 @@ from domain.core.actor import Actor, Role
 from domain.core.errors import Conflict, Invalid
 from domain.core.transaction import Tx
 from domain.files.tables import StoredFile
-from domain.procurement import artifacts, corrections, doubts, outcomes, queries
-from domain.procurement.artifacts import Kind
+from domain.procurement import artifacts, asking, corrections, doubts, outcomes, queries
 from domain.procurement.platforms import routing
 from domain.procurement.rules import forms
 from domain.procurement.rules.contract import Contract, Draft
@@ -32,7 +31,6 @@ from domain.tasks.queries import waiting_in
 # Anyone else, such as quality, acts through a task.
 CONTROLLERS = (Role.OPS, Role.PLANNER, Role.PURCHASING, Role.ADMIN, Role.SYSTEM)
 _OWN_TASKS = (forms.REVIEW, forms.FAILURE, forms.APPROVAL, forms.BOT_STOPPED, forms.TAKEOVER)
-_SOURCES = (Kind.SCAN, Kind.ATTACHMENT, Kind.IMPORT_TEMPLATE, Kind.OCR_JSON)
 _INHERITED = (
     *("org_id", "file_id", "file_name", "sha256", "planner_id", "mapping_version", "reading", "draft", "contract"),
     *("identity", "documents", "reference_stem", "in_doubt", "batches"),
@@ -179,9 +177,6 @@ async def rerun(tx: Tx, job_id: UUID, note: str | None = None, *, latest_mapping
     )
     await tx.create(child, note=_joined(f"整单重跑 {parent.number}", note))
     await artifacts.inherit(tx, child, parent)
-    for artifact in await artifacts.of(tx, parent):
-        if artifact.kind in _SOURCES:
-            await artifacts.keep(tx, child, artifact.kind, artifact.file_id)
     if latest_mapping:
         await corrections.remap(tx, child)
     return child

@@ -109,7 +109,7 @@ async def test_a_rerun_is_a_new_job_that_inherits_what_its_parent_made_and_may_h
     assert (search["jobId"], search["purpose"], search["reference"]) == (child_id, "VERIFY", write["reference"])
     child = await office.job(child_id)
     assert child["parentId"] == parent_id
-    assert "OCR_JSON" in [artifact["kind"] for artifact in child["artifacts"]]
+    assert "SCAN" in [artifact["kind"] for artifact in child["artifacts"]]
     assert child["documents"] == {"CONTRACT_ENTRY": "CONTRACT_ENTRY-1", "REBATE_HEADER": "XY-1"}
     assert (await office.job(parent_id))["attempts"] == parent["attempts"]
     for control in ("rerun", "reopen"):
