@@ -172,7 +172,8 @@ async def rerun(tx: Tx, job_id: UUID, note: str | None = None, *, latest_mapping
         **{name: getattr(parent, name) for name in _INHERITED},
         number=number,
         parent_id=parent.id,
-        node=Node.MAPPING if parent.contract else Node.INTAKE,
+        # The last node that it need not repeat.
+        node=Node.MAPPING if parent.contract else Node.OCR if parent.node is Node.MAPPING else Node.INTAKE,
         platform=await routing.default_platform(tx),
     )
     await tx.create(child, note=_joined(f"整单重跑 {parent.number}", note))

@@ -58,6 +58,14 @@ async def late_success(tx: Tx, job: Job, attempt: Attempt, document: Document) -
                 await _search_again(tx, job, f"先前的机器人补报了单号 {number}")
 
 
+async def left_unsettled(tx: Tx, job: Job) -> None:
+    """No bot searches for a job that has stopped, so someone must know that a document may exist."""
+    for write_id in job.in_doubt.values():
+        write = await tx.get(Attempt, write_id)
+        advice = f"本单已停止，但这张单据可能已经生成。请按业务参考号 {write.reference} 在目标系统里核对。"
+        await _tell_ops(tx, job, write, f"unsettled/{job.id}/{job.version}", "还没有查证", advice)
+
+
 async def _carrier(tx: Tx, attempt: Attempt) -> Job:
     """The job that carries the attempt's contract now: its own, or the latest rerun of that."""
     job = await tx.lock(Job, attempt.job_id)

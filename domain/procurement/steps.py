@@ -142,6 +142,7 @@ async def stop(tx: Tx, job_id: UUID) -> None:
         job.stop = job.stops_at = job.deadline = None
         if ends:
             job.ended_at, job.withdrawn = tx.now, not await queries.bot_has_started(tx, job)
+        await doubts.left_unsettled(tx, job)
         await telling.progress(tx, job)
 
 

@@ -5,7 +5,7 @@ import pytest
 from sandbox.client import Refused
 from sandbox.demo.procurement import CLEAR, set_mapping
 from tests.support.bots import document_for, errand_of
-from tests.support.procurement import task_about
+from tests.support.procurement import messages_of, task_about
 
 WHY = {"note": "线下处理"}
 
@@ -102,6 +102,7 @@ async def test_a_rerun_is_a_new_job_that_inherits_what_its_parent_made_and_may_h
         await office.ops.post(f"/api/jobs/{parent_id}/rerun", {})
     await office.ops.post(f"/api/jobs/{parent_id}/terminate", WHY)
     parent = await office.job_in(parent_id, "CANCELLED")
+    assert write["reference"] in (await messages_of(office.ops))[-1]["body"]
 
     child_id = (await office.ops.post(f"/api/jobs/{parent_id}/rerun", {}))["id"]
 

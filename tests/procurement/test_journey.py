@@ -111,6 +111,7 @@ async def test_the_same_contract_on_another_scan_is_refused_however_it_is_typed(
 
 
 async def test_a_job_ended_before_any_bot_began_lets_its_scan_in_again(office, company):
+    await company.configure(procurement={"undoSeconds": 0})
     scan = blank_page()
     task = await office.review_task(content=scan)
     with pytest.raises(Refused, match="40902"):
@@ -142,6 +143,7 @@ async def test_missing_quality_data_goes_to_quality_and_one_order_results(office
     goods = f"新药{uuid4().hex[:6]}"
     await control.set_quality_data(goods, maintained=False)
     job_id = await office.job_for_bots(items=[CLEAR.fields["items"][0] | {"name": goods}], totalAmount="10380.00")
+    await company.configure(procurement={"botSubmitsForApproval": True})
     async with office.bot_at_work():
         task = await task_about(quality, job_id)
         await control.set_quality_data(goods, maintained=True)
