@@ -895,6 +895,7 @@ def upgrade() -> None:
     op.create_index(op.f("ix_arrivals_family"), "arrivals", ["family"], unique=False)
     op.create_index(op.f("ix_arrivals_file_id"), "arrivals", ["file_id"], unique=False)
     op.create_index(op.f("ix_arrivals_job_id"), "arrivals", ["job_id"], unique=False)
+    op.create_index(op.f("ix_arrivals_name"), "arrivals", ["name"], unique=False)
     op.create_index(op.f("ix_arrivals_sha256"), "arrivals", ["sha256"], unique=False)
     op.create_index(
         "uq_arrivals_number",
