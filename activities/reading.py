@@ -1,5 +1,6 @@
 """From a contract's scan to its checked fields."""
 
+import json
 import re
 
 from pydantic.alias_generators import to_camel
@@ -7,10 +8,11 @@ from temporalio import activity
 
 from activities import files
 from activities.services import Activities
-from domain.core.errors import Problem
+from domain.core.errors import Conflict, Problem
 from domain.core.workflows import Ref
+from domain.files.rules import Purpose
 from domain.files.tables import StoredFile
-from domain.procurement import checking
+from domain.procurement import artifacts, checking
 from domain.procurement.mapping.queries import rules_for
 from domain.procurement.rules.contract import Draft, Sighting
 from domain.procurement.rules.edits import cells_of
@@ -39,8 +41,18 @@ class ReadingActivities(Activities):
             kept, draft = None, Draft(unread="文字识别服务多次没有给出结果。可以稍后重新识别，或对照扫描件直接填写。")
         else:
             kept, draft = reading.model_dump(mode="json"), draft_from(reading)
+        record = None
+        if kept:
+            name, text = f"{job.number}-识别结果.json", json.dumps(kept, ensure_ascii=False, indent=2)
+            record = await files.put(self.services.store, ref.tenant_id, Purpose.OCR_JSON, name, text.encode())
         async with self.begin(ref) as tx:
+            job = await tx.lock(Job, ref.record_id)
+            if job.file_id != scan.id:
+                raise Conflict("扫描件已更换")
             await checking.record_reading(tx, ref.record_id, kept, draft)
+            if record:
+                record.org_id = job.org_id
+                await artifacts.keep(tx, job, artifacts.Kind.OCR_JSON, (await tx.create(record)).id)
 
     @activity.defn
     async def check_the_fields(self, ref: Ref) -> None:

@@ -78,7 +78,8 @@ async def keep(tx: Tx, job: Job, kind: Kind, file_id: UUID, attempt: Attempt | N
 
 async def of(tx: Tx, job: Job, kind: Kind | None = None) -> Sequence[Artifact]:
     """Oldest first, for a job that the caller has been allowed to read."""
-    query = tx.system.select(Artifact).filter_by(job_id=job.id).order_by(col(Artifact.created_at))
+    query = tx.system.select(Artifact).filter_by(job_id=job.id)
+    query = query.order_by(col(Artifact.created_at), col(Artifact.kind) != Kind.SCAN, col(Artifact.id))
     return await tx.all(query.filter_by(kind=kind) if kind else query)
 
 

@@ -27,8 +27,7 @@ async def test_a_badly_named_file_reaches_no_bot_until_a_planner_mends_its_name(
     arrival = await put_in_folder(office, "2026-01-05 扫描0001.pdf", CLEAR.content)
     task = await task_about(office.planner, arrival["id"])
 
-    asked = [field["name"] for field in task["form"]["fields"] if field["doubts"]]
-    assert asked == ["supplierName", "plannerName", "kind"]
+    assert [field["value"] for field in task["form"]["fields"]] == ["2026-01-05", None, None, None]
     assert (await jobs_total(office), await office.claim()) == (0, None)
     assert (company.intake_folder / "已入池" / arrival["number"] / arrival["name"]).read_bytes() == CLEAR.content
     people = {name: CLEAR.fields[name] for name in ("supplierName", "plannerName")}
@@ -119,10 +118,15 @@ async def test_an_attachment_whose_contract_never_comes_goes_to_a_planner(office
     assert await papers_of(office, (await send(office.planner, CONTRACT, pages(255)))["id"]) == [("SCAN", CONTRACT)]
 
 
-async def test_a_planner_gives_a_job_its_missing_page_and_others_may_not(office, company):
-    short = pages(255)
+@pytest.mark.slow
+async def test_a_scan_with_a_page_missing_reaches_no_bot_and_the_planner_replaces_it(office, chromium):
+    async with await chromium.new_page() as printer:
+        await printer.set_content("<h1>采购合同</h1><p>供方：远山药业有限公司</p><p>第 1 页 共 2 页</p>")
+        short = await printer.pdf(format="A5")
     job = await send(office.planner, CONTRACT, short)
     task, path = await review_of(office.planner, job["id"]), f"/api/jobs/{job['id']}/files"
+    assert "缺少第 2 页" in task["reason"]
+    assert await office.claim() is None
     with pytest.raises(Refused, match="须是 PDF"):
         await send(office.planner, "全.xlsx", workbook(), path, kind="SCAN")
     with pytest.raises(Refused, match="40301"):

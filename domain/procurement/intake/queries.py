@@ -2,7 +2,7 @@ from collections.abc import Sequence
 from datetime import timedelta
 from uuid import UUID
 
-from sqlalchemy import func
+from sqlalchemy import func, or_
 from sqlmodel import col, select
 from sqlmodel.ext.asyncio.session import AsyncSession
 from sqlmodel.sql.expression import SelectOfScalar
@@ -66,8 +66,8 @@ async def takes_a_new_scan(tx: Tx, job: Job) -> bool:
 
 
 async def namesake(tx: Tx, name: str) -> Arrival | None:
-    """The file that this one would have overwritten, had that stayed in the intake folder."""
-    query = tx.select(Arrival).filter_by(came_as=name).where(col(Arrival.shelf).is_not(None))
+    """The latest file that came under this name, or was given it."""
+    query = tx.select(Arrival).where(or_(col(Arrival.came_as) == name, col(Arrival.name) == name))
     query = query.where(col(Arrival.state) != ArrivalState.DISCARDED)
     return await tx.first(query.order_by(col(Arrival.created_at).desc()))
 

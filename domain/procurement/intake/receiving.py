@@ -32,7 +32,7 @@ class Shelved(Shape):
 
 @dataclass(frozen=True)
 class Predecessor:
-    """The file that lay in the intake folder under the same name."""
+    """An earlier file of the same name."""
 
     arrival_id: UUID
     # The new file begins with all of its pages, or is the very file, changed where it was shelved.

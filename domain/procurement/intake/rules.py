@@ -124,8 +124,10 @@ def form_for(snag: Snag, name: str, jobs: Sequence[Option], *, replaceable: bool
         case Snag.BAD_NAME | Snag.WRONG_FORMAT:
             fields = _name_fields(parts_of(name))
             for field in fields:
-                if not field.value or (field.name, snag) == ("kind", Snag.WRONG_FORMAT):
-                    field.doubts = ["请对照文件填写"]
+                if not field.value:
+                    field.doubts = ["文件名里没有，请对照文件填写"]
+                elif snag is Snag.BAD_NAME or field.name == "kind":
+                    field.doubts = ["取自文件名，请核对"]
             return Form(
                 asks="请补全这份文件的信息，不必改名重传。",
                 expect="合同会马上建单并开始识别；附件和导入模板会并入所属的合同。",

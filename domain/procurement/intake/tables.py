@@ -18,7 +18,7 @@ class Arrival(Case, table=True):
     __table_args__ = (
         unique("uq_arrivals_number", "tenant_id", "number", message="入池编号重复"),
         Index(None, "created_at"),
-        *(Index(None, column) for column in ("came_as", "sha256", "family")),
+        *(Index(None, column) for column in ("came_as", "name", "sha256", "family")),
     )
     lifecycle = ARRIVAL
     readers = Job.readers

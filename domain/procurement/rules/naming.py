@@ -87,7 +87,7 @@ def parts_of(name: str) -> Parts:
     tail = _KIND.search(rest)
     kinds = [kind for kind in FileKind if tail and tail[kind]]
     people = _split_people(rest[: tail.start()] if tail and kinds else rest)
-    supplier, planner = people if len(people) == 2 else (None, None)
+    supplier, planner = people if len(people) == 2 and (day or kinds) else (None, None)
     serial = tail and tail["serial"] and fold(tail["serial"]).strip("_-")
     return Parts(
         day,
