@@ -34,8 +34,17 @@ async def site(new_company, services):
     delivery = await failed_delivery(services, company, MARKUP)
     link = await guests_link(services, company, MARKUP)
     invitation = await admin.post("/api/users", {"login": "new", "name": MARKUP, "roles": ["OPS"]})
+    rows = {"goods": [{"name": MARKUP, "code": "1"}], "numbers": [{"pattern": MARKUP}]}
+    version = await admin.post("/api/mapping/versions", {"rows": rows, "note": MARKUP})
+    sheet = await admin.upload("mapping", "goods.csv", f"品名|货品编码\n甲{MARKUP}|2".encode())
+    mapping = ["/tables/goods", f"/tables/goods/imports/{sheet}", "/versions", f"/versions/{version['id']}"]
     pages = {
-        "ADMIN": [*ADMINISTRATION, *SETTINGS, f"/console/tasks/{task.id}"],
+        "ADMIN": [
+            *(f"/console/mapping{page}" for page in mapping),
+            *ADMINISTRATION,
+            *SETTINGS,
+            f"/console/tasks/{task.id}",
+        ],
         "OPS": ["/console/deliveries", "/console/deliveries?status=FAILED&q=", f"/console/deliveries/{delivery.id}"],
         "PLANNER": [root + page for root in ("/h5", "/console") for page in (*OWN, f"/tasks/{task.id}")]
         + ["/console/rota"],

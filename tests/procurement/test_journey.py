@@ -8,7 +8,7 @@ import pytest
 from playwright.async_api import expect
 
 from sandbox.client import Refused
-from sandbox.demo.procurement import CLEAR, ODD_NUMBER, SMUDGED, drop, review_of
+from sandbox.demo.procurement import CLEAR, MAPPING, ODD_NUMBER, SMUDGED, drop, review_of
 from tests.support.browser import PHONE
 from tests.support.procurement import actions_on, blank_page, messages_of, task_about
 
@@ -21,6 +21,12 @@ WRITES = {
 }
 
 
+def as_printed(contract):
+    """Without its codes."""
+    items = [{name: item[name] for name in CLEAR.fields["items"][0]} for item in contract["items"]]
+    return {name: contract[name] for name in CLEAR.fields} | {"items": items}
+
+
 async def documents_of(control, job):
     """What the stand-ins hold under the job's references, by node."""
     references = {attempt["node"]: attempt["reference"] for attempt in job["attempts"] if attempt["node"] in WRITES}
@@ -31,7 +37,11 @@ async def test_a_clear_scan_reaches_m5_with_nobody_asked(office, company, contro
     job = await office.finished((await drop(company, office.planner, CLEAR))["id"])
 
     assert job["status"] == "COMPLETED"
-    assert job["contract"] == CLEAR.fields | {"contractType": "BATCH"}
+    assert as_printed(job["contract"]) == CLEAR.fields
+    assert [job["contract"][name] for name in ("supplierCode", "settlementCode", "paymentMode", "paymentN")] == [
+        *(MAPPING["suppliers"][0]["code"], "DH", "AFTER_INVOICE", 60)
+    ]
+    assert [item["goodsCode"] for item in job["contract"]["items"]] == [row["code"] for row in MAPPING["goods"][:4]]
     held = await documents_of(control, job)
     assert {node: [each.number for each in found] for node, found in held.items()} == {
         node: [job["documents"][node]] for node in WRITES
@@ -68,7 +78,7 @@ async def test_a_planner_signs_in_on_a_phone_and_corrects_the_field(office, comp
     job = await office.finished(job["id"])
     [order] = (await documents_of(control, job))["M5_ORDER"]
     assert order.contract_no == "WC2026-0358"
-    assert job["contract"] == ODD_NUMBER.fields | {"contractType": "BATCH", "contractNo": "WC2026-0358"}
+    assert as_printed(job["contract"]) == ODD_NUMBER.fields | {"contractNo": "WC2026-0358"}
 
     await page.goto(f"/console/jobs/{job['id']}")
     await expect(page.get_by_text(f"{ODD_NUMBER.fields['contractNo']} → WC2026-0358")).to_be_visible()
@@ -92,7 +102,7 @@ async def test_figures_that_do_not_add_up_are_refused_and_the_task_stays_open(of
 
     assert [detail["field"] for detail in refused.value.answer["details"]] == ["fields.items[1].amount"]
     await office.planner.submit(task, "confirm", items=SMUDGED.fields["items"])
-    assert (await office.claimed())["input"]["items"] == SMUDGED.fields["items"]
+    assert as_printed((await office.claimed())["input"]) == SMUDGED.fields
 
 
 async def test_an_annual_agreement_stops_after_the_rebate_centre(office):

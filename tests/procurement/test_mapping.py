@@ -1,6 +1,7 @@
 """The mapping tables' versions, and contracts that they cannot answer."""
 
 import asyncio
+import io
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -8,6 +9,8 @@ from playwright.async_api import expect
 
 from sandbox.client import Refused
 from sandbox.demo.procurement import CLEAR, MAPPING, drop, review_of, set_mapping
+from scripts import draw_demo_scans as drawing
+from tests.support.browser import PHONE
 from tests.support.procurement import actions_on, task_about
 
 SUPPLIERS = "/api/mapping/tables/suppliers"
@@ -45,6 +48,25 @@ async def test_a_payment_term_that_nothing_explains_goes_to_the_planner_once_if_
         "planner",
         "结算方式：新增 1 行；承付模式：新增 1 行",
     )
+
+
+@pytest.mark.slow
+async def test_a_clear_scan_whose_payment_term_is_in_no_dictionary_goes_on_once_the_planner_names_it(office, open_page):
+    values = drawing.true_values(drawing.CONTRACTS[0] | {"payment_term_text": "月结"})
+    drawn = io.BytesIO()
+    drawing.draw(values).save(drawn, "JPEG", quality=90)
+    task = await office.review_task(name=CLEAR.name.replace(".pdf", ".jpg"), content=drawn.getvalue())
+    assert list(doubted(task)) == ["paymentMode", "paymentN", "paymentUnit"]
+    assert await office.claim() is None
+
+    page = await open_page(office.planner, PHONE)
+    await page.goto(f"/h5/tasks/{task['id']}")
+    await page.get_by_label("承付模式").select_option(label="月结")
+    await page.get_by_label("承付参数").fill("45")
+    await page.get_by_role("button", name="确认并继续").click()
+
+    given = (await office.claimed())["input"]
+    assert (given["paymentMode"], given["paymentN"], given["paymentUnit"]) == ("MONTH_END", 45, "day")
 
 
 @pytest.mark.slow

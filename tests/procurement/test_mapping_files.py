@@ -30,7 +30,7 @@ def workbook(*sheets, merge=None):
     [
         *(CLEAN.encode(encoding) for encoding in ("utf-8-sig", "gbk", "utf-16")),
         *(CLEAN.replace(",", separator).encode() for separator in ";\t|"),
-        "供应商对照表\r\n\r\n序号, CODE ,*供应商\r\n1,００１２, 甲公司\r\n,,\r\n2,0012,乙公司\r\n3,0012,乙公司".encode(),
+        "对照表\r\n\r\n序号, CODE ,*供应商\r\n1,００１２, 甲公司\r\n,,\r\n2,0012,乙公司\r\n3,0012,乙公司".encode(),
         workbook([["说明"]], [["对照表"], ["名称", "编码"], ["甲公司", "0012"], ["乙公司"]], merge="B3:B4"),
     ],
     ids=lambda content: "",

@@ -12,7 +12,6 @@ from domain.procurement.mapping.rules.rows import SHAPES, Table
 from domain.procurement.rules import edits, review
 from domain.procurement.rules.contract import Contract, Draft, Sighting, checked
 from domain.procurement.rules.nodes import BotError, Node
-from domain.tasks.rules import Form, values_of
 from sandbox.demo.procurement import CLEAR, MAPPING
 
 CAPSULES = {"name": "阿莫西林胶囊", "spec": "0.25g*24粒", "unit": "盒"}
@@ -34,7 +33,7 @@ def form_for(role, values, rules=RULES, **draft):
 
 def after(role, values, rules=RULES, note="有原因", **given):
     shown = list(form_for(role, values, rules).values())
-    answer = values_of(Form(fields=shown, choices=[]), given)
+    answer = {field.name: field.value for field in shown} | given
     result = codes.recoded(values, edits.answered(values, shown, answer), rules)
     edits.require_reason(edits.edits_between(values, result), shown, note)
     return result
