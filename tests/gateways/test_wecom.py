@@ -1,6 +1,7 @@
 import asyncio
 import socket
 import traceback
+from dataclasses import replace
 from datetime import timedelta
 from uuid import uuid4
 
@@ -11,6 +12,8 @@ from redis.asyncio import Redis
 from gateways import wecom as gateway
 from gateways.errors import OutcomeUnknown, Rejected, Unavailable
 from gateways.wecom import WeCom, WeComApp
+from gateways.wecom_cards import Card
+from sandbox.company import AGENT_ID
 from sandbox.control import Fault
 
 MEMBER = "ZhangMin"
@@ -73,6 +76,22 @@ async def test_a_member_receives_text_and_a_file_once_however_often_they_are_sen
     assert (text.text, file.file_name, file.content) == ("请查收\n对账单", "对账单 2026-11.pdf", b"%PDF-\x00\xff")
     assert msgids == [(text.msgid, file.msgid), ("", "")]
     assert await control.request_count(app.corp_id) == 4
+
+
+async def test_a_card_arrives_once_and_each_code_updates_it_once(wecom, app, control, company):
+    card = Card("待办", "http://127.0.0.1/h5", buttons=[("我来处理", "claim")], id=uuid4().hex)
+    with pytest.raises(Rejected, match="WECOM_NO_CALLBACK"):
+        await wecom.send_card(app, MEMBER, card)
+    await company.connect_wecom(MEMBER)
+    app = WeComApp(company.corp_id, AGENT_ID, company.wecom_secret)
+
+    code, *repeats = [await wecom.send_card(app, MEMBER, each) for each in (card, card, replace(card, title="另一条"))]
+    await wecom.update_card(app, MEMBER, code, replace(card, title="已处理", buttons=[]))
+    with pytest.raises(Rejected, match="60140"):
+        await wecom.update_card(app, MEMBER, code, card)
+
+    assert repeats == [None, None]
+    assert [message.card["main_title"]["title"] for message in await control.messages(app.corp_id)] == ["已处理"]
 
 
 @pytest.mark.parametrize(

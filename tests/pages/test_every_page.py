@@ -12,7 +12,9 @@ from tests.support.browser import DESK, PHONE
 
 MARKUP = "\"'><b id=planted>{{7*7}}</b></textarea>"
 
-ADMINISTRATION = [f"/console/{name}" for name in ("users", "organisations", "roles", "tokens", "audit", "settings")]
+ADMINISTRATION = [
+    f"/console/{name}" for name in ("users", "organisations", "roles", "wecom", "tokens", "audit", "settings")
+]
 SETTINGS = [f"/console/settings?section={section}" for section in SECTION_TITLES]
 OWN = ["/tasks", "/tasks?done=true", "/messages", "/messages?unread=true", "/me"]
 

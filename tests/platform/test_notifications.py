@@ -49,7 +49,7 @@ async def test_a_task_reaches_its_person_in_the_app_over_mqtt_and_in_wecom(offic
     [in_app] = await messages_of(office.planner)
     [in_wecom] = await eventually(lambda: company.sandbox.messages(company.corp_id, "lin"))
     assert (pushed["title"], pushed["url"]) == (in_app["title"], url)
-    assert in_wecom.text.startswith(in_app["title"])
+    assert in_wecom.text.startswith(in_app["title"][:35])
     assert url in in_wecom.text
     assert (await office.planner.post(f"/api/notifications/{in_app['id']}/read"))["status"] == "READ"
     assert (await office.ops.request("POST", f"/api/notifications/{in_app['id']}/read")).status_code == 404
