@@ -35,14 +35,11 @@ async def touring(around: Surroundings, setup_link: str, code: str, say: Say) ->
     company = await Company.found(around, setup_link, "青原集团", code, f"demo-{secrets.token_hex(4)}")
     bot = await company.bot()
     assert bot.token
-    working = asyncio.create_task(ReferenceBot(str(around.http.base_url), bot.token, around.sandbox_url).run())
+    await company.configure(procurement={"botSubmitsForApproval": True})
 
     def voice(line: str) -> Say:
         return lambda words: say(f"{line:<12} {words}")
 
-    try:
+    async with ReferenceBot(str(around.http.base_url), bot.token, around.sandbox_url).at_work():
         outcomes = await asyncio.gather(*(play(company, voice(line)) for line, play in _LINES.items()))
         yield Tour(company, dict(zip(_LINES, outcomes, strict=True)))
-    finally:
-        working.cancel()
-        await asyncio.wait([working])

@@ -75,6 +75,7 @@ class Bench:
         whole = document.refused or document.total_amount == run.assignment.input.total_amount
         require(whole, f"{node}: the document's total is {document.total_amount}.")
         read_back(found, document)
+        require(found.approval or document.kind != "contract", f"{node}: the report has no approval.")
         require(found.check_passed, f"{node}: checkPassed is false for a document that is right.")
         return document
 

@@ -131,9 +131,9 @@ def _ending(run: Run, callback: str, body: dict[str, Any]) -> Response:
         outcome: Outcome = shape.model_validate(body)
     except ValidationError as error:
         problems = "; ".join(f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())
-        return _breach(run, 422, f"the body of {callback} is wrong ({problems})")
+        return _breach(run, 400, f"the body of {callback} is wrong ({problems})")
     if callback == "complete" and kind != "SCREENSHOT":
-        return _breach(run, 422, "complete did not name an uploaded screenshot")
+        return _breach(run, 400, "complete did not name an uploaded screenshot")
     if run.outcome not in (None, outcome):
         return _breach(run, 409, "it reported two different outcomes")
     run.outcome, run.screenshot, run.over = outcome, screenshot, True
