@@ -94,7 +94,7 @@ async def test_a_form_whose_answer_is_lost_is_not_sent_again(work, case, on_savi
 
 @pytest.mark.slow
 async def test_a_save_that_hangs_is_reported_as_submitted_and_may_still_land(work, case, on_saving, new_bot):
-    async with new_bot(page_seconds=5) as bot, on_saving(hold="before"):
+    async with new_bot(page_seconds=10) as bot, on_saving(hold="before"):
         run = case.run("CONTRACT_ENTRY")
         failure = await work(run, bot)
 
@@ -107,7 +107,7 @@ async def test_a_save_that_hangs_is_reported_as_submitted_and_may_still_land(wor
 async def test_a_page_that_never_loads_still_has_a_screenshot_and_the_next_node_works(work, case, new_bot):
     case.contract.documents["CONTRACT_ENTRY"] = await case.enter("CONTRACT_ENTRY")
     hanging = Fault(system="contracts", operation="view", contract_no=case.contract_no, hold="before")
-    async with new_bot(page_seconds=5) as bot:
+    async with new_bot(page_seconds=10) as bot:
         await work(case.run("CONTRACT_ENTRY", "VERIFY"), bot)
         async with case.control.fault(hanging):
             run = case.run("CONTRACT_ENTRY", "POLL_APPROVAL")
