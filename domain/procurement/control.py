@@ -120,7 +120,7 @@ async def change(tx: Tx, job_id: UUID, contract: Contract, note: str | None = No
     if contract == job.contract:
         return await retry(tx, job_id, note)
     await _resume(tx, job, "change", note)
-    await corrections.apply(tx, job, contract)
+    await corrections.apply(tx, job, job.contract, contract)
     return job
 
 

@@ -13,15 +13,13 @@ from domain.procurement.tables import Job
 
 
 async def remap(tx: Tx, job: Job) -> None:
-    async with tx.act(Job, job.id, "remap"):
-        contract = await checking.remap(tx, job)
-    if contract and contract != job.contract:
-        await apply(tx, job, contract)
-
-
-async def apply(tx: Tx, job: Job, after: Contract) -> None:
     before = job.contract
-    assert before
+    await checking.remap(tx, job)
+    if before and job.contract and job.contract != before:
+        await apply(tx, job, before, job.contract)
+
+
+async def apply(tx: Tx, job: Job, before: Contract, after: Contract) -> None:
     if after.contract_type is not before.contract_type:
         raise Conflict("已经交给机器人，不能再改合同类型")
     if len(after.items) != len(before.items) and (job.batches or Node.REBATE_LINES in job.in_doubt):

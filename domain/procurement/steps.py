@@ -124,10 +124,6 @@ async def ask_a_person(tx: Tx, job_id: UUID) -> None:
         await asking.to_take_over(tx, job, job.stop_note)
     elif job.node in BOT_NODES:
         await _about_the_trouble(tx, job)
-    elif job.node is Node.MAPPING:
-        # The checks know whose question it is.
-        async with tx.act(Job, job_id, "retry"):
-            pass
     else:
         await review.to_review(tx, job)
 

@@ -3,6 +3,8 @@
 from datetime import datetime
 from decimal import Decimal
 
+import pytest
+
 from tests.support.bots import errand_of
 from tests.support.procurement import messages_of, task_about
 
@@ -29,7 +31,9 @@ async def test_nothing_reaches_the_rebate_centre_until_the_contract_is_approved(
     rejection = await task_about(office.planner, job_id)
     assert "缺少授权书" in str(rejection)
     assert await office.claim() is None
-    await office.planner.submit(rejection, "wait")
+    await office.planner.submit(rejection, "confirm", "按审核意见修改", validTo="2027-06-30")
+    amend = await office.done(documentNo="HT-9", approval={"state": "SUBMITTED"})
+    assert (amend["purpose"], amend["input"]["validTo"]) == ("AMEND", "2027-06-30")
     approved = {"state": "APPROVED", "approvedAt": "2026-01-06T10:30:00"}
     assert errand_of(await office.done(documentNo="HT-9", approval=approved)) == POLL
 
@@ -55,6 +59,7 @@ async def test_a_slow_approval_is_the_planners_to_chase_and_a_typed_number_is_no
     assert errand_of(await office.claimed()) == POLL
 
 
+@pytest.mark.slow
 async def test_a_price_changed_after_approval_needs_approval_again_and_no_document_is_made_twice(office, company):
     purchasing = await company.hire("buyer", "PURCHASING")
     job_id = await office.job_for_bots()
@@ -63,13 +68,10 @@ async def test_a_price_changed_after_approval_needs_approval_again_and_no_docume
     task = await task_about(purchasing, job_id)
     items = field_of(task, "items")
     less = Decimal(items[0]["quantity"])
-    items[0] |= {
-        "unitPrice": str(Decimal(items[0]["unitPrice"]) - 1),
-        "amount": str(Decimal(items[0]["amount"]) - less),
-    }
+    items[0]["unitPrice"] = str(Decimal(items[0]["unitPrice"]) - 1)
     total = str(Decimal(order["input"]["totalAmount"]) - less)
 
-    await purchasing.submit(task, "confirm", "供应商同意降价", items=items, totalAmount=total)
+    await purchasing.submit(task, "confirm", "供应商同意降价", items=items)
 
     amend = await office.done(documentNo="CONTRACT_ENTRY-1", approval={"state": "DRAFT"})
     assert (errand_of(amend), amend["input"]["totalAmount"]) == (("CONTRACT_ENTRY", "AMEND"), total)

@@ -67,6 +67,7 @@ async def test_reports_out_of_order_incomplete_or_on_another_bots_attempt_are_re
     assert (await office.report(work, "fail", **failure)).status_code == 409
 
 
+@pytest.mark.slow
 async def test_the_manuals_examples_make_an_order_and_the_archive_lists_it(office, company, tmp_path):
     protocol = MANUAL.read_text(encoding="utf-8").partition("## The assignment")[0]
     helpers, claim, start, heartbeat, upload, fail, search, succeed = re.findall(r"```sh\n(.*?)```", protocol, re.S)

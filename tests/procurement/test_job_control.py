@@ -129,3 +129,12 @@ async def test_a_retry_keeps_the_jobs_mapping_unless_the_latest_is_asked_for(off
 
     first, same, latest = (work["input"]["items"][0]["goodsCode"] for work in works)
     assert first == same != latest == "HP-NEW"
+
+    await office.ops.post(f"/api/jobs/{job_id}/retry", {})
+    await office.done()
+    await office.done("fail", errorCode="PAGE_CHANGED")
+    await set_mapping(company, {"suppliers": [{"name": CLEAR.fields["supplierName"], "code": "GYS-NEW"}]})
+    await office.ops.post(f"/api/jobs/{job_id}/retry", {"latestMapping": True})
+    amend = await office.claimed()
+    assert (amend["purpose"], amend["input"]["supplierCode"]) == ("AMEND", "GYS-NEW")
+    assert amend["reference"] == works[0]["reference"]

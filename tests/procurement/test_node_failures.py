@@ -73,6 +73,7 @@ async def test_several_matches_or_no_way_to_search_go_to_a_person(office):
     assert (again["purpose"], again["reference"]) == ("EXECUTE", write["reference"])
 
 
+@pytest.mark.slow
 async def test_a_write_that_keeps_timing_out_is_searched_for_each_time_and_ends_with_ops(office, company):
     await company.configure(procurement={"retries": 1})
     job_id = await office.job_for_bots()
@@ -85,6 +86,7 @@ async def test_a_write_that_keeps_timing_out_is_searched_for_each_time_and_ends_
     assert await office.claim() is None
 
 
+@pytest.mark.slow
 async def test_a_silent_bots_write_runs_again_only_after_a_search_that_began_once_it_had_stopped(office, company):
     job_id, other = await office.job_for_bots(), BotCalls(await company.bot("二号"))
     await silenced(office, job_id)
@@ -137,6 +139,7 @@ async def test_a_late_success_moves_nothing_but_its_number_is_kept_and_retries_s
     assert (await other.claimed())["input"]["documents"]["REBATE_HEADER"] == "XY-LATE"
 
 
+@pytest.mark.slow
 async def test_after_a_partial_import_purchasing_is_asked_and_only_the_failed_rows_go_again(office, company):
     purchasing = await company.hire("buyer", "PURCHASING")
     job_id = await office.job_for_bots()
