@@ -106,18 +106,15 @@ class PlatformActivities(Activities):
 
     async def _upload(self, key: yingdao.Key, held: runs.Held) -> dict[str, str]:
         """As files, since parameters may hold only 3,000 characters on some private clouds."""
-        assignment = held.run.assignment
-        contents = {"assignment.txt": assignment.model_dump_json(by_alias=True).encode()}
+        assignment, upload = held.run.assignment, self.services.yingdao.upload
+        keys = {"assignment": await upload(key, "assignment.txt", assignment.model_dump_json(by_alias=True).encode())}
         if assignment.input.workbook_url:
             try:
-                made = await make_workbook(self.services, held.bot.actor, None, held.job.id, assignment.attempt_no)
+                _, book = await make_workbook(self.services, held.bot.actor, None, held.job.id, assignment.attempt_no)
             except Refusal as refusal:
                 raise Rejected("NO_WORKBOOK", f"无法生成返利细单：{refusal.message}") from None
-            contents["workbook.xlsx"] = made[1]
-        return {
-            name.partition(".")[0]: await self.services.yingdao.upload(key, name, content)
-            for name, content in contents.items()
-        }
+            keys["workbook"] = await upload(key, "workbook.xlsx", book)
+        return keys
 
     def _link(self, ref: Ref) -> str:
         token = self.services.signer.sign(EVIDENCE_LINK, None, tenant_id=ref.tenant_id, record_id=ref.record_id)

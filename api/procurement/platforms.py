@@ -86,7 +86,7 @@ def _sealed(write: Call, description: keeping.Description) -> str | None:
 
 @router.get("/platforms")
 async def list_platforms(tx: Read, call: Calling) -> Envelope[list[PlatformView]]:
-    keeping.require_keeper(tx)
+    await keeping.require_keeper(tx)
     return ok([_view(call, platform) for platform in await queries.platforms(tx)])
 
 
@@ -115,7 +115,7 @@ async def enable_platform(platform_id: UUID, write: Write) -> Envelope[Receipt]:
 async def check_platform_key(platform_id: UUID, call: Calling) -> Envelope[None]:
     """Asks Yingdao for a token, and starts nothing."""
     async with call.services.database.begin(call.actor, call.origin) as tx:
-        keeping.require_keeper(tx)
+        await keeping.require_keeper(tx)
         platform = await tx.get(Platform, platform_id)
     if platform.yingdao is None:
         raise Conflict("这个平台的机器人自己来领取节点，没有连接可以测试")
@@ -169,7 +169,7 @@ async def platforms_page(render: Render, tx: Read) -> Response:
         platforms=platforms,
         coded={platform.code: platform for platform in platforms},
         callbacks={platform.id: _view(render, platform).callback_url for platform in platforms},
-        may_edit=tx.actor.org_ids is None,
+        may_edit=await keeping.may_keep(tx),
         routes=await routing.for_new_jobs(tx),
         needs=NEEDS,
         capabilities={capability.value: f"{capability.label}（{capability}）" for capability in Capability},

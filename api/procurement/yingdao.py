@@ -29,8 +29,12 @@ def _platform(token: str, call: Calling) -> Ref:
     return Ref.model_validate(call.services.signer.read(CALLBACK, token))
 
 
-def _run(token: str, call: Calling) -> Ref:
-    return Ref.model_validate(call.services.signer.read(EVIDENCE_LINK, token))
+async def _open_run(token: str, call: Calling) -> Ref:
+    """Checked before anything is stored."""
+    run = Ref.model_validate(call.services.signer.read(EVIDENCE_LINK, token))
+    async with call.services.database.begin(Actor.system(run.tenant_id), call.origin) as tx:
+        await runs.hold(tx, run.record_id)
+    return run
 
 
 @router.post("/api/callbacks/yingdao/{token}")
@@ -46,7 +50,7 @@ async def yingdao_callback(
 
 @router.post("/links/runs/{token}")
 async def upload_run_evidence(
-    run: Annotated[Ref, Depends(_run)], kind: Annotated[EvidenceKind, Form()], file: UploadFile, call: Calling
+    run: Annotated[Ref, Depends(_open_run)], kind: Annotated[EvidenceKind, Form()], file: UploadFile, call: Calling
 ) -> Envelope[Receipt]:
     """The `evidenceUrl` that a script is given. It works until the run ends."""
     stored = await files.put(call.services.store, run.tenant_id, PURPOSES[kind], file.filename or "", await file.read())

@@ -6,13 +6,13 @@ from uuid import UUID
 from pydantic import Field, StringConstraints
 
 from domain.core.actor import Role
-from domain.core.errors import Conflict, Invalid
+from domain.core.errors import Conflict, Forbidden, Invalid
 from domain.core.lifecycle import Standing
 from domain.core.transaction import Tx
 from domain.core.values import Input, Name, Note
 from domain.core.workflows import Progress
 from domain.people.rules import Kind, Scope, UserState
-from domain.people.tables import User
+from domain.people.tables import Organisation, User
 from domain.procurement.bots import CHANNEL
 from domain.procurement.platforms import queries, routing
 from domain.procurement.platforms.rules import KEEPERS, NEEDS, PAUSE, YingdaoLink, in_words, lacking, tag, tags
@@ -43,21 +43,26 @@ class Move(Input):
     note: Note | None = None
 
 
-def require_keeper(tx: Tx) -> None:
-    """A platform serves every organisation."""
-    tx.actor.require(*KEEPERS)
-    tx.actor.require_whole_tenant()
+async def may_keep(tx: Tx) -> bool:
+    """A platform sees every organisation's contracts, so its keeper must too."""
+    beyond = tx.system.select(Organisation).where(~Organisation.in_scope(tx.actor))
+    return tx.actor.has(*KEEPERS) and not tx.actor.own_rows_only and await tx.first(beyond) is None
+
+
+async def require_keeper(tx: Tx) -> None:
+    if not await may_keep(tx):
+        raise Forbidden("须由数据范围覆盖全单位的运维或管理员操作")
 
 
 async def register(tx: Tx, registration: Registration, sealed_secret: str | None) -> Platform:
-    require_keeper(tx)
+    await require_keeper(tx)
     platform = Platform(org_id=tx.actor.tenant_id, code=tag(registration.code))
     await _describe(tx, platform, registration, sealed_secret)
     return await tx.create(platform)
 
 
 async def edit(tx: Tx, platform_id: UUID, description: Description, sealed_secret: str | None) -> Platform:
-    require_keeper(tx)
+    await require_keeper(tx)
     async with tx.act(Platform, platform_id, "edit") as platform:
         before, after = (link and link.access_key_id for link in (platform.yingdao, description.yingdao))
         # Another enterprise would not know the open jobs, nor refuse a second start of one.
@@ -70,7 +75,7 @@ async def edit(tx: Tx, platform_id: UUID, description: Description, sealed_secre
 
 async def set_standing(tx: Tx, platform_id: UUID, action: str) -> Platform:
     """A disabled platform gets no more nodes. Those that it has are followed to their end."""
-    require_keeper(tx)
+    await require_keeper(tx)
     async with tx.act(Platform, platform_id, action) as platform:
         await tx.announce(CHANNEL)
     return platform
