@@ -56,7 +56,8 @@ async def require_keeper(tx: Tx) -> None:
 
 async def register(tx: Tx, registration: Registration, sealed_secret: str | None) -> Platform:
     await require_keeper(tx)
-    platform = Platform(org_id=tx.actor.tenant_id, code=tag(registration.code))
+    code = tag(registration.code) or registration.code
+    platform = Platform(org_id=tx.actor.tenant_id, code=code, name=registration.name, capabilities=[])
     await _describe(tx, platform, registration, sealed_secret)
     return await tx.create(platform)
 

@@ -89,9 +89,12 @@ async def bots(tx: Tx) -> list[Bot]:
     for user in await tx.all(holders.order_by(col(User.created_at))):
         contact = contacts.get(user.id)
         started = next((each for each in registered if each.bot_id == user.id), None)
-        code = started.code if started else contact and contact.platform
+        code = started.code if started else contact.platform if contact else None
         work = [attempt for attempt in working if attempt.bot_id == user.id]
-        signs = [contact and contact.seen_at, *(attempt.heartbeat_at or attempt.updated_at for attempt in work)]
+        signs = [
+            contact.seen_at if contact else None,
+            *(attempt.heartbeat_at or attempt.updated_at for attempt in work),
+        ]
         seen_at = max(filter(None, signs), default=None)
         found.append(
             Bot(

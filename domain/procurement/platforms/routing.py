@@ -57,7 +57,8 @@ async def seen(tx: Tx, platform: str | None, capabilities: list[str] | None) -> 
 async def next_job(tx: Tx) -> Job | None:
     """The oldest job that the acting bot may take, locked."""
     contact = await tx.session.get(BotContact, tx.actor.id)
-    query = await offered_to(tx, tx.actor.id, contact and contact.platform, contact and contact.capabilities)
+    code, capabilities = (contact.platform, contact.capabilities) if contact else (None, None)
+    query = await offered_to(tx, tx.actor.id, code, capabilities)
     return await first_free(tx, query.where(Job.in_scope(tx.actor)))
 
 
