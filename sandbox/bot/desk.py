@@ -85,8 +85,8 @@ class Desk:
         page = await self._write("entry")
         if page.select_one("form#entry") and (refusal := _alert(page)):
             self._seat.submitted = False
-            code = next((code for words, code in _REFUSALS.items() if words in refusal), "DATA_REJECTED")
-            raise Failure(code, refusal)
+            code = next((code for words, code in _REFUSALS.items() if words in refusal), None)
+            raise Failure(code or "DATA_REJECTED", refusal)
         return _saved(page)
 
     async def _write(self, form_id: str) -> Page:
