@@ -47,8 +47,13 @@ async def site(new_company, services):
             *SETTINGS,
             f"/console/tasks/{task.id}",
         ],
-        "OPS": ["/console/deliveries", "/console/deliveries?status=FAILED&q=", f"/console/deliveries/{delivery.id}"]
-        + ["/console/bots", "/console/bots/platforms"],
+        "OPS": [
+            "/console/deliveries",
+            "/console/deliveries?status=FAILED&q=",
+            f"/console/deliveries/{delivery.id}",
+            "/console/bots",
+            "/console/bots/platforms",
+        ],
         "PLANNER": [root + page for root in ("/h5", "/console") for page in (*OWN, f"/tasks/{task.id}")]
         + ["/console/rota"],
         "FAMILY": ["/h5/me", "/h5/messages", link, invitation["link"]],

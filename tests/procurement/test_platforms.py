@@ -162,6 +162,12 @@ async def test_ops_connect_yingdao_move_a_waiting_job_to_it_and_resume_an_accoun
     await dialog.get_by_role("button", name="保存").click()
     await expect(page.get_by_text("由本系统启动影刀任务")).to_be_visible()
     assert await page.locator("#planted").count() == 0
+    await page.get_by_role("button", name="修改").last.click()
+    await page.locator("dialog[open]").get_by_label("已通过接入验证").check()
+    await page.locator("dialog[open]").get_by_role("button", name="保存").click()
+    await expect(page.locator("small", has_text="未通过接入验证")).to_have_count(1)
+    await page.get_by_role("link", name="修改路由表").click()
+    await expect(page.get_by_role("cell", name="first")).to_be_visible()
 
     await page.goto("/console/bots")
     await expect(page.get_by_text(f"合同系统的账号 {MARKUP} 因密码错误已暂停")).to_be_visible()
