@@ -55,7 +55,7 @@ async def site(new_company, services):
             "/console/bots/platforms",
         ],
         "PLANNER": [root + page for root in ("/h5", "/console") for page in (*OWN, f"/tasks/{task.id}")]
-        + ["/console/rota"],
+        + ["/console/rota", "/h5/contracts"],
         "FAMILY": ["/h5/me", "/h5/messages", link, invitation["link"]],
     }
     callers |= {"ADMIN": admin, "FAMILY": await company.anonymous.signed_in("enter", {"token": secret_of(link)})}

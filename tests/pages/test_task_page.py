@@ -51,12 +51,13 @@ async def test_thirty_lines_show_the_doubtful_one_and_all_are_sent(open_review):
     task, page = await open_review(30)
     await expect(page.get_by_text("不符合编号规则")).to_be_visible()
     await expect(page.get_by_text("系统读到：HT-OO31")).to_be_visible()
-    await expect(page.locator(".line input:visible")).to_have_count(4)
-    assert (await page.locator(".lines").bounding_box())["height"] < 3 * PHONE["viewport"]["height"]
+    await expect(page.locator(".line input:visible")).to_have_count(1)
+    await expect(cell(page, 1, "quantity")).to_be_in_viewport()
     await expect(control(page, "供应商")).to_be_hidden()
 
     await fill(page, {"合同编号": "HT-0031"})
     await cell(page, 1, "quantity").fill("1,200。50")
+    await button(page, "查看全部 30 行").click()
     await page.get_by_role("button", name="瓦楞纸箱29").click()
     await cell(page, 29, "unitPrice").fill("0.1000")
     await press_and_load(page, button(page, "确认并继续"))
@@ -90,14 +91,17 @@ async def test_lines_can_start_empty_and_an_error_opens_the_folded_field_it_land
 async def test_stopping_asks_first_and_ignores_fields_that_are_wrong(open_review):
     task, page = await open_review(3)
     await cell(page, 1, "quantity").fill("看不清")
-    await fill(page, {"备注": "合同作废"})
 
     await button(page, "终止").click()
     await expect(dialog(page)).to_contain_text("终止后不能恢复。")
     await button(dialog(page), "取消").click()
     await expect(dialog(page)).to_have_count(0)
+    await button(page, "终止").click()
+    await button(dialog(page), "确定").click()
+    await expect(dialog(page)).to_contain_text("请填写这一项")
     assert task.answer is None
-    await press_and_load(page, button(page, "终止"), button(page, "确定"))
+    await dialog(page).get_by_label("原因").fill("合同作废")
+    await press_and_load(page, button(dialog(page), "确定"))
 
     await expect(page.locator(".notice:visible")).to_contain_text("已终止。")
     await expect(page.locator(".timeline")).to_contain_text("合同作废")

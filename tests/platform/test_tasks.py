@@ -59,7 +59,7 @@ async def test_two_people_and_a_double_tap_make_one_step(office, company):
     assert len(winners) == 2
     assert winners[0] == winners[1]
     assert {answer.status for answer in answers if isinstance(answer, Refused)} == {409}
-    assert (await actions_on(company, task["caseId"])).count("terminate") == 1
+    assert (await actions_on(company, task["caseId"])).count("request_stop") == 1
 
 
 async def test_a_submission_stays_within_the_role_and_the_form(office, company):
@@ -80,7 +80,7 @@ async def test_a_submission_stays_within_the_role_and_the_form(office, company):
 async def test_an_unanswered_task_is_reminded_once_then_escalated_again_and_again(office, company):
     chief = await company.hire("chief", "SUPERVISOR")
     await company.admin.put("/api/roles/PLANNER", {"escalationUserIds": [chief.id]})
-    await company.configure(tasks={"remindMinutes": 1 / 60, "escalateMinutes": 4 / 60})
+    await company.configure(tasks={"remindMinutes": 1 / 60, "escalateMinutes": 4 / 60}, procurement={"undoSeconds": 0})
     task = await office.review_task()
 
     async def escalated_twice():
@@ -94,6 +94,9 @@ async def test_an_unanswered_task_is_reminded_once_then_escalated_again_and_agai
     assert actions[:4] == ["create", "remind", "escalate", "escalate"]
     assert actions[-1] == "submit"
     assert (await titles_of(office.planner))[:3] == ["待办", "催办", "超时升级"]
+    trace = (await office.ops.request("GET", f"/console/jobs/{task['caseId']}")).text
+    assert "催办" in trace
+    assert "已通知chief" in trace
 
 
 async def test_a_task_held_by_someone_who_has_left_goes_back_to_the_role(office, company):
@@ -110,7 +113,7 @@ async def test_a_task_held_by_someone_who_has_left_goes_back_to_the_role(office,
 async def test_a_role_with_nobody_falls_back_to_its_named_role_and_then_to_the_administrators(office, company):
     async def failure(code):
         job_id = await office.job_for_bots()
-        await office.report(await office.started(), "fail", errorCode=code)
+        await office.done("fail", errorCode=code)
         return job_id
 
     await company.admin.put("/api/roles/QUALITY", {"fallbackRole": "OPS"})

@@ -11,6 +11,7 @@ NO_BOT = "procurement.no_bot"
 KINDS = (REVIEW, FAILURE, APPROVAL, BOT_STOPPED, TAKEOVER, NO_BOT)
 
 _ACCEPTED = "已受理，请不要重复提交。"
+_STOPPING = "已受理。生效之前还可以撤回。"
 
 CONFIRM = Choice(action="confirm", label="确认并继续", outcome=_ACCEPTED, takes_fields=True)
 MENDED = CONFIRM.model_copy(update={"takes_fields": False})
@@ -41,14 +42,14 @@ REOPEN = Choice(
 HAND_OVER = Choice(
     action="handoff",
     label="转人工处理",
-    outcome="已受理，本单转为人工处理。",
+    outcome=_STOPPING,
     needs_note=True,
     warning="机器人不再处理这个节点，已有的记录和单据都会保留。",
 )
 TERMINATE = Choice(
     action="terminate",
     label="终止本单",
-    outcome="已受理，本单终止。",
+    outcome=_STOPPING,
     needs_note=True,
     warning="本单不再继续。已经生成的单据不会自动作废，需要在各系统里另行处理。",
 )

@@ -6,7 +6,7 @@ from domain.core.actor import Role
 from domain.procurement.rules import forms
 from domain.procurement.rules.edits import EDITABLE
 from domain.procurement.rules.nodes import BOT_NODES, WRITES, BotError, Errand, Node
-from domain.procurement.rules.words import TROUBLES
+from domain.procurement.rules.words import trouble
 from domain.tasks.rules import Choice
 
 ROLES = (Role.PLANNER, Role.PURCHASING, Role.QUALITY, Role.OPS)
@@ -62,7 +62,7 @@ _KINDS = {BotError.MAY_BE_RUNNING: forms.BOT_STOPPED, BotError.APPROVAL_REJECTED
 def about(error: BotError, node: Node, errand: Errand, role: Role) -> Question:
     choices = _IN_DOUBT.get(error) or _ways_on(error, node, errand, role)
     heading = _HEADINGS.get(error, f"{node.label}未完成")
-    return Question(_KINDS.get(error, forms.FAILURE), heading, *TROUBLES[error], choices)
+    return Question(_KINDS.get(error, forms.FAILURE), heading, *trouble(error, node), choices)
 
 
 def takeover(node: Node) -> Question:

@@ -17,7 +17,7 @@ class Work(NamedTuple):
     minutes: int
 
 
-TROUBLES = {
+_TROUBLES = {
     BotError.LOGIN_FAILED: Trouble(
         "机器人登录不了目标系统。", "请用机器人的账号试登录，排除锁定、验证码或网络问题后重新执行。"
     ),
@@ -88,6 +88,12 @@ WORK = {
 }
 
 
+def trouble(error: BotError, node: Node) -> Trouble:
+    """With the system named as its users know it."""
+    system = {Node.CONTRACT_ENTRY: "合同系统", Node.M5_ORDER: "M5", Node.M5_RECEIPT: "M5"}.get(node, "返利中心")
+    return Trouble(*(text.replace("目标系统", system) for text in _TROUBLES[error]))
+
+
 def what_follows(node: Node, contract_type: ContractType | None) -> str:
     if node is Node.ARCHIVE:
         return "之后本单就完成了。"
@@ -116,7 +122,7 @@ def standing(state: JobState, node: Node, contract_type: ContractType | None) ->
         JobState.FAILED_MANUAL: "本单已转人工处理，机器人不会再操作。",
         JobState.WAITING_USER: f"“{node.label}”在等人处理。",
         JobState.SUCCESS: f"“{node.label}”已完成。{follows}",
-        JobState.PENDING: f"正在排队{doing}，开始后通常约 {minutes} 分钟。{follows}",
+        JobState.PENDING: f"正在排队，轮到后{doing}，通常约 {minutes} 分钟。{follows}",
         JobState.FAILED_RETRYABLE: f"{doing}没有成功，系统会自动重试或请人处理。",
         JobState.AWAITING_APPROVAL: "已录入合同系统，正在等待审核。系统会定时查询，通过后自动进入返利中心。",
         JobState.VERIFYING: f"正在查询“{node.label}”的单据是否已经生成，查清之前不会再录入。",
