@@ -1,9 +1,10 @@
-"""Three scans arrive in the intake folder. Two reach M5, and the third waits for the visitor."""
+"""Three scans arrive in the intake folder. One reaches M5 alone, one with help, and the third waits for the visitor."""
 
 import asyncio
 import json
 import zlib
 from dataclasses import dataclass
+from functools import partial
 from importlib.resources import files
 from typing import Any
 
@@ -92,9 +93,18 @@ async def review_of(planner: Client, job_id: str) -> dict[str, Any] | None:
 
 async def run(company: Company, say: Say) -> Outcome:
     await set_mapping(company)
-    await company.connect_wecom("linxiao", "gaoyuan")
+    await company.configure(procurement={"botSubmitsForApproval": True})
+    await company.connect_wecom("linxiao", "gaoyuan", "hejing", "xuming")
     planner = await company.hire("planner", "PLANNER", name="林晓", wecomMember="linxiao")
     await company.hire("ops", "OPS", name="高远", wecomMember="gaoyuan")
+    await company.hire("purchasing", "PURCHASING", name="许明", wecomMember="xuming")
+    quality = await company.hire("quality", "QUALITY", name="何静", wecomMember="hejing")
+    new_in_m5 = partial(
+        company.sandbox.set_quality_data,
+        ODD_NUMBER.fields["items"][0]["name"],
+        contract_no=ODD_NUMBER.fields["contractNo"],
+    )
+    await new_in_m5(maintained=False)
     say("Three scanned contracts are dropped in the intake folder.")
     jobs = await asyncio.gather(*(drop(company, planner, scan) for scan in (CLEAR, ODD_NUMBER, SMUDGED)))
 
@@ -111,6 +121,11 @@ async def run(company: Company, say: Say) -> Outcome:
             await planner.submit(task, "confirm", **scan.fields)
         else:
             say(f"{job['number']} was read, and every field is proven.")
+        if scan is ODD_NUMBER:
+            refused = await eventually(lambda: quality.task_for(job["id"]), "M5 to refuse the order", seconds=300)
+            say(f"{job['number']}: M5 lacks an item's quality data. Quality control enters it, and answers the task.")
+            await new_in_m5(maintained=True)
+            await quality.submit(refused, "confirm")
         await company.until_completed(f"contract/{job['id']}", seconds=300)
         order = (await planner.get(f"/api/jobs/{job['id']}"))["documents"]["M5_ORDER"]
         say(f"{job['number']}: the bot made M5 order {order}.")
@@ -123,6 +138,7 @@ async def run(company: Company, say: Say) -> Outcome:
         result=f"Two scanned contracts became M5 orders {' and '.join(orders)}.",
         sign_ins={
             "planner": "a contract waits to be checked" if waiting else "the contracts",
-            "ops": "deliveries, and whatever a bot cannot do",
+            "purchasing": "the mapping tables, the rebate template and the summary",
+            "ops": "the bots, deliveries, and whatever a bot cannot do",
         },
     )
