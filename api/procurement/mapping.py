@@ -21,6 +21,7 @@ from domain.procurement.mapping.rules.rows import Table
 
 router = APIRouter(prefix="/api/mapping", tags=["procurement"])
 
+FileId = Annotated[UUID, Query(alias="fileId", description="Uploaded by the caller, with the purpose `mapping`.")]
 AtVersion = Annotated[int | None, Query(ge=1, lt=2**31, description="Default: the version in force.")]
 
 
@@ -48,7 +49,7 @@ class PreviewView(Shape):
     changes: list[ChangeView]
 
 
-async def _uploaded_sheet(table: Table, file_id: UUID, call: Calling) -> Sheet:
+async def _uploaded_sheet(table: Table, file_id: FileId, call: Calling) -> Sheet:
     async with call.services.database.begin(call.actor) as tx:
         actions.require_editor(tx, table)
         file = await own_upload(tx, file_id, Purpose.MAPPING, "fileId")
@@ -106,13 +107,13 @@ async def export_table(table: Table, call: Calling, version: AtVersion = None) -
     return Response(content, media_type=XLSX, headers={"Content-Disposition": f"attachment; filename*=utf-8''{name}"})
 
 
-@router.get("/tables/{table}/imports/{file_id}")
+@router.get("/tables/{table}/import")
 async def preview_import(table: Table, sheet: Uploaded, tx: Read, replace: bool = False) -> Envelope[PreviewView]:
-    """What a file that the caller uploaded with the purpose `mapping` would change, up to 100 rows."""
+    """What a file would change, up to 100 rows."""
     return ok(PreviewView.model_validate(await actions.preview(tx, table, sheet, replace=replace)))
 
 
-@router.post("/tables/{table}/imports/{file_id}")
+@router.post("/tables/{table}/import")
 async def import_table(table: Table, sheet: Uploaded, body: actions.Import, write: Write) -> Envelope[VersionView]:
     """The whole file as one version, or nothing."""
     return await write(VersionView, actions.take_in, table, sheet, body)

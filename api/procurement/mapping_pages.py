@@ -7,7 +7,7 @@ from fastapi import Response
 
 from api.dependencies import BLANK_IS_NONE, Paged, Words
 from api.pages import Render, Renderer, page_router
-from api.procurement.mapping import AtVersion, Uploaded
+from api.procurement.mapping import AtVersion, FileId, Uploaded
 from domain.core.queries import page_of
 from domain.procurement.mapping import actions, queries
 from domain.procurement.mapping.rules.changes import effect_of
@@ -41,8 +41,10 @@ async def table_page(
     )
 
 
-@router.get("/tables/{table}/imports/{file_id}")
-async def import_page(table: Table, file_id: UUID, sheet: Uploaded, render: Render, replace: bool = False) -> Response:
+@router.get("/tables/{table}/import")
+async def import_page(
+    table: Table, file_id: FileId, sheet: Uploaded, render: Render, replace: bool = False
+) -> Response:
     preview = await actions.preview(render.tx, table, sheet, replace=replace)
     return await _page(
         render, "import", table=table, file_id=file_id, preview=preview, replace=replace, rows=len(sheet.rows)

@@ -55,11 +55,6 @@ async def editable_fields(tx: Tx, job: Job, role: Role) -> list[FormField]:
     return fields
 
 
-def reasons(form: Form) -> list[str]:
-    """What a review was opened for, in words that can be counted across jobs."""
-    return review.reasons(form.fields)
-
-
 async def edited(tx: Tx, job: Job, task: Task, note: str | None = None) -> Contract:
     """The contract as a task's answer leaves it, for the caller to apply. The correction is recorded."""
     values = await corrected(tx, job, task, note)

@@ -39,7 +39,7 @@ async def site(new_company, services):
     rows = {"goods": [{"name": MARKUP, "code": "1"}], "numbers": [{"pattern": MARKUP}]}
     version = await admin.post("/api/mapping/versions", {"rows": rows, "note": MARKUP})
     sheet = await admin.upload("mapping", "goods.csv", f"品名|货品编码\n甲{MARKUP}|2".encode())
-    mapping = ["/tables/goods", f"/tables/goods/imports/{sheet}", "/versions", f"/versions/{version['id']}"]
+    mapping = ["/tables/goods", f"/tables/goods/import?fileId={sheet}", "/versions", f"/versions/{version['id']}"]
     pages = {
         "ADMIN": [
             *(f"/console/mapping{page}" for page in mapping),

@@ -152,12 +152,12 @@ async def test_versions_take_effect_at_their_time_and_the_old_ones_stay_readable
     assert (await refusal(rows_of(clerk)))[0] == 403
 
 
-async def test_an_import_is_previewed_and_applied_whole_or_not_at_all(company):
+async def test_an_import_is_previewed_and_applied_whole_or_not_at_all(company, new_company):
     admin = company.admin
     await set_mapping(company, {"suppliers": [{"name": "甲", "code": "1"}, {"name": "乙", "code": "2"}]})
 
     async def uploaded(text):
-        return f"{SUPPLIERS}/imports/" + await admin.upload("mapping", "供应商.csv", text.encode("gbk"))
+        return f"{SUPPLIERS}/import?fileId=" + await admin.upload("mapping", "供应商.csv", text.encode("gbk"))
 
     bad = await uploaded("供应商名称,供应商编码\n丙,3\n丁,\n")
     assert (await admin.get(bad))["faults"] == ["第 3 行“供应商编码”：请填写这一项"]
@@ -165,15 +165,17 @@ async def test_an_import_is_previewed_and_applied_whole_or_not_at_all(company):
 
     good = await uploaded("供应商名称,供应商编码,电话\n甲,9,\n丙,3,\n")
     assert (await admin.get(good))["summary"] == "供应商：新增 1 行，修改 1 行"
-    preview = await admin.get(good, replace=True)
+    preview = await admin.get(f"{good}&replace=true")
     assert (preview["ignored"], preview["changes"][0]["before"]["name"]) == (["电话"], "乙")
     await set_mapping(company, {"suppliers": [{"name": "戊", "code": "5"}]})
     assert (await refusal(admin.post(good, {"replace": True, "basedOn": preview["basedOn"]})))[0] == 409
     await admin.post(good, {"replace": True, "basedOn": 2})
 
     assert await rows_of(admin) == [{"name": "丙", "code": "3"}, {"name": "甲", "code": "9"}]
+    stranger = (await new_company()).admin
+    assert (await rows_of(stranger), await refusal(stranger.get(good))) == ([], (400, ["fileId"]))
     exported = await admin.upload("mapping", "导出.xlsx", (await admin.request("GET", f"{SUPPLIERS}/export")).content)
-    assert (await admin.get(f"{SUPPLIERS}/imports/{exported}", replace=True)) == {
+    assert (await admin.get(f"{SUPPLIERS}/import", fileId=exported, replace=True)) == {
         "basedOn": 3,
         "faults": [],
         "ignored": [],

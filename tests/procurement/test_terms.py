@@ -66,16 +66,22 @@ def test_a_word_that_the_rules_do_not_know_always_goes_to_a_person(phrase, word,
     assert parse(phrase[:at] + word + phrase[at:]) is None
 
 
-def test_the_sample_has_no_wrong_term_and_most_clear_ones_resolved():
-    if not (outside := os.environ.get("LIUZHUAN_OUTSIDE_DATA")):
-        pytest.skip("LIUZHUAN_OUTSIDE_DATA is not set")
-    with Path(outside, "data/payment_terms.tsv").open(encoding="utf-8") as file:
+@pytest.mark.parametrize("source", ["own", "outside"])
+def test_a_list_of_phrases_has_no_wrong_term_and_most_clear_ones_resolved(source):
+    path = Path(__file__).with_name("payment_phrases.tsv")
+    if source == "outside":
+        if not (outside := os.environ.get("LIUZHUAN_OUTSIDE_DATA")):
+            pytest.skip("LIUZHUAN_OUTSIDE_DATA is not set")
+        path = Path(outside, "data/payment_terms.tsv")
+    with path.open(encoding="utf-8") as file:
         rows = list(csv.DictReader(file, delimiter="\t"))
     true = {row["phrase"]: (row["mode"], int(row["n"]) if row["n"] else None, row["unit"] or None) for row in rows}
     resolved = {phrase: term for phrase in true if (term := stated(phrase))}
+    clear = sum(row["mode"] != "AMBIGUOUS" for row in rows)
+    print(f"{source}: {len(resolved)} of {clear} clear phrases resolved; {len(rows) - clear} are unclear")
 
     assert resolved == {phrase: true[phrase] for phrase in resolved}
-    assert len(resolved) >= 0.85 * sum(row["mode"] != "AMBIGUOUS" for row in rows)
+    assert len(resolved) >= 0.85 * clear
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "gbk", "utf-16"])

@@ -21,6 +21,7 @@ from domain.procurement.artifacts import Artifact, Kind
 from domain.procurement.intake import queries
 from domain.procurement.intake.rules import Snag, snag_in
 from domain.procurement.intake.tables import Arrival
+from domain.procurement.mapping.queries import current_version
 from domain.procurement.platforms.routing import default_platform
 from domain.procurement.queries import bot_has_started, rival
 from domain.procurement.rules.naming import CONTRACTS, FileKind, parse, parts_of
@@ -80,6 +81,7 @@ async def open_job(tx: Tx, arrival: Arrival) -> None:
         file_name=arrival.name,
         sha256=arrival.sha256,
         platform=await default_platform(tx.system),
+        mapping_version=await current_version(tx),
     )
     await tx.system.create(job, note=arrival.name)
     async with _settling(tx, arrival, "open_job", job):

@@ -16,7 +16,7 @@ from domain.core.queries import count, mentions
 from domain.core.transaction import Tx
 from domain.procurement.mapping.rules.lookup import Rules
 from domain.procurement.mapping.rules.rows import SHAPES, Table
-from domain.procurement.mapping.tables import Correction, MappingVersion, RowChange
+from domain.procurement.mapping.tables import MappingVersion, RowChange
 
 _ORDER = (col(MappingVersion.effective_at), col(MappingVersion.number))
 _LATEST_FIRST = [column.desc() for column in _ORDER]
@@ -112,10 +112,6 @@ async def rows_of(
 
 def changes_in(version: MappingVersion) -> SelectOfScalar[RowChange]:
     return select(RowChange).where(col(RowChange.version_id) == version.id)
-
-
-async def corrections(tx: Tx, job_id: UUID) -> Sequence[Correction]:
-    return await tx.all(tx.select(Correction).filter_by(job_id=job_id).order_by(col(Correction.created_at)))
 
 
 def _standing(tx: Tx) -> SelectOfScalar[MappingVersion]:

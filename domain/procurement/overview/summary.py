@@ -20,6 +20,7 @@ from domain.procurement.overview.search import taken_in
 from domain.procurement.overview.trace import stays_of
 from domain.procurement.rules import forms
 from domain.procurement.rules.nodes import BotError, JobState, Node
+from domain.procurement.rules.review import reasons
 from domain.procurement.tables import Attempt, Job
 from domain.tasks.rules import TaskState
 from domain.tasks.tables import Task
@@ -118,8 +119,7 @@ async def _review_reasons(tx: Tx, job_ids: list[UUID]) -> list[Reason]:
     examples: dict[str, str] = {}
     reviews = tx.system.select(Task).where(col(Task.case_id).in_(job_ids), col(Task.kind) == forms.REVIEW)
     for task in await tx.all(reviews.order_by(col(Task.created_at))):
-        doubted = {field.label: field.doubts[0] for field in task.form.fields if field.doubts}
-        for label, example in (doubted or {"整份文件": task.reason}).items():
+        for label, example in (reasons(task.form.fields) or {"整份文件": task.reason}).items():
             jobs[label].add(task.case_id)
             examples[label] = example
     asked = exists().where(col(Task.case_id) == Arrival.id)

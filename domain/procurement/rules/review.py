@@ -36,8 +36,7 @@ def fields_for(role: Role, draft: Draft, scan_id: UUID, rules: Rules) -> list[Fo
     for path, reason in draft.doubts:
         _mark(fields, path, reason, _sighting(draft, path), scan_id)
     for count, slot in enumerate(codes.gaps(draft.values, role)):
-        source = re.sub(r"\w+$", slot.words[0], slot.path)
-        seen = Sighting(text=slot.said, **_sighting(draft, source, whole_line=True).model_dump(exclude={"text"}))
+        seen = _sighting(draft, slot.path_of(slot.printed_as), whole_line=True)
         field, cell = _mark(fields, slot.path, slot.why_empty(rules), seen, scan_id)
         if field and count < _MOST_SUGGESTED_GAPS and (suggestions := slot.suggestions(rules)):
             field.suggestions[cell] = suggestions
@@ -97,14 +96,14 @@ def _sighting(draft: Draft, path: str, *, whole_line: bool = False) -> Sighting:
     return Sighting(text=own.text, page=beside[0].page, box=(min(lefts), min(tops), max(rights), max(bottoms)))
 
 
-def reasons(fields: Sequence[FormField]) -> list[str]:
-    """The fields and columns that a review asked about, by their labels."""
-    labels = []
+def reasons(fields: Sequence[FormField]) -> dict[str, str]:
+    """The labels of the fields and columns that a review asked about, each with one of its doubts."""
+    told = {}
     for field in fields:
         if field.doubts and field.name not in ("paymentN", "paymentUnit"):
             columns = [COLUMNS[name].label for cell in field.doubtful_cells if (name := cell.split(".")[1]) in COLUMNS]
-            labels += columns or [field.label]
-    return list(dict.fromkeys(labels))
+            told |= dict.fromkeys(columns or [field.label], field.doubts[0])
+    return told
 
 
 def why_asked(role: Role, draft: Draft, fields: Sequence[FormField]) -> str:

@@ -34,8 +34,16 @@ class Slot:
         return self.contract if self.line is None else self.contract["items"][self.line]
 
     @property
+    def printed_as(self) -> str:
+        """The field that stands for it on the scan."""
+        return self.words[0]
+
+    @property
     def path(self) -> str:
-        return self.codes[0] if self.line is None else f"items[{self.line}].{self.codes[0]}"
+        return self.path_of(self.codes[0])
+
+    def path_of(self, name: str) -> str:
+        return name if self.line is None else f"items[{self.line}].{name}"
 
     @property
     def said(self) -> str:
@@ -123,6 +131,10 @@ class TermSlot(Slot):
 
 class PaymentCodeSlot(Slot):
     words, codes, owner = TermSlot.codes, ("paymentCode",), Role.PLANNER
+
+    @property
+    def printed_as(self) -> str:
+        return "paymentTermText"
 
     def answer(self, rules: Rules) -> Codes | None:
         mode, n, unit = map(self.holder.get, self.words)
