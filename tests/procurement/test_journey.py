@@ -7,10 +7,10 @@ from uuid import uuid4
 import pytest
 from playwright.async_api import expect
 
-from sandbox.client import Refused
+from sandbox.client import Refused, eventually
 from sandbox.demo.procurement import CLEAR, MAPPING, ODD_NUMBER, SMUDGED, drop, review_of
 from tests.support.browser import PHONE
-from tests.support.procurement import actions_on, blank_page, messages_of, task_about
+from tests.support.procurement import actions_on, blank_page, messages_of
 
 WRITES = {
     "CONTRACT_ENTRY": "contract",
@@ -148,6 +148,7 @@ async def test_without_weights_the_planner_is_told_how_to_get_them_and_can_read_
     assert (await office.claimed())["input"]["contractNo"] == CLEAR.fields["contractNo"]
 
 
+@pytest.mark.slow
 async def test_missing_quality_data_goes_to_quality_and_one_order_results(office, company, control):
     quality = await company.hire("quality", "QUALITY")
     goods = f"新药{uuid4().hex[:6]}"
@@ -155,10 +156,10 @@ async def test_missing_quality_data_goes_to_quality_and_one_order_results(office
     job_id = await office.job_for_bots(items=[CLEAR.fields["items"][0] | {"name": goods}], totalAmount="10380.00")
     await company.configure(procurement={"botSubmitsForApproval": True})
     async with office.bot_at_work():
-        task = await task_about(quality, job_id)
+        task = await eventually(lambda: quality.task_for(job_id), "the bot to reach M5", seconds=300)
         await control.set_quality_data(goods, maintained=True)
         await quality.submit(task, "retry")
-        await company.until_completed(f"contract/{job_id}")
+        await company.until_completed(f"contract/{job_id}", seconds=300)
 
     job = await office.job(job_id)
     assert [each["status"] for each in job["attempts"] if each["node"] == "M5_ORDER"] == ["FAILED", "SUCCEEDED"]

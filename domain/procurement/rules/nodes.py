@@ -143,7 +143,6 @@ JOB = Lifecycle(
         Move("change", "修改后继续", _HELD_UP + _MANUAL, JobState.PENDING, SYSTEM, wakes="changed"),
         Move("adopt", "人工填写单号", _HELD_UP + _MANUAL, JobState.PENDING, SYSTEM, wakes="adopted"),
         Move("pass", "节点完成", _PENDING, JobState.SUCCESS, SYSTEM, routine=True),
-        Move("remap", "改用最新的映射配置", (*_PENDING, JobState.SUCCESS), STAY, SYSTEM),
         Move("correct", "采用修改后的值", (*_PENDING, JobState.SUCCESS), STAY, SYSTEM, routine=True),
         Move("approve_again", "审核后有改动，须重新审核", (*_PENDING, JobState.SUCCESS), JobState.PENDING, SYSTEM),
         Move("keep_waiting", "继续等待", _OPEN, STAY, SYSTEM, wakes="wait_extended"),
