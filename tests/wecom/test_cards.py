@@ -8,14 +8,15 @@ import pytest
 from PIL import Image
 from playwright.async_api import expect
 
-from domain.core.actor import Actor
 from domain.notifications.actions import notify
 from domain.notifications.rules import Message
 from domain.people.tables import User
+from gateways.wecom import WeComApp
 from sandbox.client import eventually
+from sandbox.company import AGENT_ID
 from sandbox.wecom.cards import taps_on
 from tests.pages.acting import button
-from tests.pages.samples import scan
+from tests.pages.samples import as_system, scan
 from tests.support.procurement import actions_on, task_about
 
 
@@ -199,23 +200,22 @@ async def test_a_site_that_takes_no_callbacks_gets_cards_without_buttons(own_tea
 
 
 @pytest.mark.slow
-async def test_a_burst_past_a_members_quota_waits_its_turn_and_all_arrives(own_team, services):
+async def test_messages_past_a_members_quota_outwait_their_attempts_and_all_arrive(own_team, services):
     company = own_team.company
-    await company.configure(notifications={"attempts": 1})
-    tenant_id = UUID((await company.admin.get("/api/me"))["tenantId"])
-    async with services.database.begin(Actor.system(tenant_id)) as tx:
+    app = WeComApp(company.corp_id, AGENT_ID, company.wecom_secret)
+    for serial in range(29):
+        await services.wecom.send_text(app, "lin", f"第 {serial} 条")
+    async with await as_system(services, company) as tx:
         lin = await tx.get(User, UUID(own_team.lin.id))
-        for serial in range(35):
-            await notify(
-                tx, [lin], Message(f"burst/{serial}", "合同已完成", path="/h5", facts=[("供应商", "同一家")]), lin
-            )
+        for reference in "abc":
+            await notify(tx, [lin], Message(reference, "合同已完成", path="/h5", facts=[("供应商", "同一家")]), lin)
 
-    async def all_ended():
-        states = [each["status"] for each in (await company.admin.get("/api/deliveries", size=100))["items"]]
+    async def endings():
+        states = [each["status"] for each in (await company.admin.get("/api/deliveries"))["items"]]
         return not {"PENDING", "SENDING"} & set(states) and states
 
-    assert await eventually(all_ended, seconds=240) == ["SENT"] * 35
-    assert len(await company.sandbox.messages(company.corp_id, "lin")) == 35
+    assert await eventually(endings, seconds=240) == ["SENT"] * 3
+    assert len(await company.sandbox.messages(company.corp_id, "lin")) == 32
 
 
 @pytest.mark.slow
