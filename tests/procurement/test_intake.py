@@ -125,7 +125,8 @@ async def test_a_scan_with_a_page_missing_reaches_no_bot_and_the_planner_replace
         short = await printer.pdf(format="A5")
     job = await send(office.planner, CONTRACT, short)
     task, path = await review_of(office.planner, job["id"]), f"/api/jobs/{job['id']}/files"
-    assert "缺少第 2 页" in task["reason"]
+    assert "漏扫" in task["reason"]
+    assert "缺页" in task["form"]["asks"]
     assert await office.claim() is None
     with pytest.raises(Refused, match="须是 PDF"):
         await send(office.planner, "全.xlsx", workbook(), path, kind="SCAN")

@@ -17,7 +17,7 @@ from domain.files.tables import StoredFile
 from domain.procurement import artifacts, retention
 from domain.procurement.artifacts import Artifact
 from domain.procurement.overview.rules import Moved, Stay, stays
-from domain.procurement.rules.nodes import JOB, BotError, Errand, JobState, Node, nodes_of
+from domain.procurement.rules.nodes import JOB, AttemptState, BotError, Errand, JobState, Node, nodes_of
 from domain.procurement.tables import Attempt, Job
 from domain.tasks.rules import WAITING
 from domain.tasks.tables import Task
@@ -63,7 +63,7 @@ async def nodes(tx: Tx, job: Job, attempts: Sequence[Attempt], tasks: Sequence[T
     spent, order = (await stays_of(tx, [job.id]))[job.id], nodes_of(job.contract_type)
     trace = []
     for node in order:
-        its = [attempt for attempt in attempts if attempt.node is node]
+        its = [attempt for attempt in attempts if attempt.node is node and attempt.state is not AttemptState.RECALLED]
         failed = next((attempt for attempt in reversed(its) if attempt.error), None)
         status = _status(job, node, passed=list(Node).index(node) < list(Node).index(job.node))
         entry = NodeTrace(
