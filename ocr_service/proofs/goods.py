@@ -165,13 +165,13 @@ def _total(first: Draft, second: Draft, added: Decimal | None) -> Verdict:
 
 
 def _table_doubt(draft: Draft, pages: int, added: Decimal | None, total: Verdict) -> str | None:
-    if not draft.table.rows:
-        return not_read("货品明细").doubt
     printed = max((int(span.text) for span in draft.found["page_count"]), default=0)
     if draft.missing_pages:
         return f"按页码看，文件里缺少第 {'、'.join(map(str, draft.missing_pages))} 页，请检查是否漏扫。"
     if printed > pages:
         return f"按页码看，合同至少有 {printed} 页，文件只有 {pages} 页，请检查是否漏扫。"
+    if not draft.table.rows:
+        return not_read("货品明细").doubt
     if added is None or total.value is None:
         return "无法用合计金额核实货品明细是否完整，请对照原件检查有没有漏行。"
     if added != Decimal(total.value):
