@@ -29,6 +29,7 @@ def workbook(*sheets, merge=None):
     "content",
     [
         *(CLEAN.encode(encoding) for encoding in ("utf-8-sig", "gbk", "utf-16")),
+        CLEAN.replace("甲", "\u200b甲").encode(),
         *(CLEAN.replace(",", separator).encode() for separator in ";\t|"),
         "对照表\r\n\r\n序号, CODE ,*供应商\r\n1,００１２, 甲公司\r\n,,\r\n2,0012,乙公司\r\n3,0012,乙公司".encode(),
         workbook([["说明"]], [["对照表"], ["名称", "编码"], ["甲公司", "0012"], ["乙公司"]], merge="B3:B4"),

@@ -107,7 +107,7 @@ async def rows_of(
     if keys is not None:
         query = query.where(col(RowChange.key).in_(keys))
     found = await (await tx.session.connection()).execute(query.order_by(col(RowChange.key)))
-    return dict(found.tuples().all())
+    return {key: cells or {} for key, cells in found}
 
 
 def changes_in(version: MappingVersion) -> SelectOfScalar[RowChange]:

@@ -175,7 +175,8 @@ def _same(old: str | None, new: str | None, kind: str) -> bool:
 
 def offered(shown: Sequence[FormField]) -> set[str]:
     """The fields and columns that a form lets a person change."""
-    return {each.name for field in shown for each in (field, *field.columns) if not each.locked}
+    columns = {column.name for field in shown for column in field.columns if not column.locked}
+    return columns | {field.name for field in shown if not field.locked}
 
 
 def require_reason(edits: Sequence[Edit], shown: Sequence[FormField], note: str | None) -> None:

@@ -98,7 +98,7 @@ def _sighting(draft: Draft, path: str, *, whole_line: bool = False) -> Sighting:
 
 def reasons(fields: Sequence[FormField]) -> dict[str, str]:
     """The labels of the fields and columns that a review asked about, each with one of its doubts."""
-    told = {}
+    told: dict[str, str] = {}
     for field in fields:
         if field.doubts and field.name not in ("paymentN", "paymentUnit"):
             columns = [COLUMNS[name].label for cell in field.doubtful_cells if (name := cell.split(".")[1]) in COLUMNS]

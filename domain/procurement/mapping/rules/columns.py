@@ -38,10 +38,11 @@ class Column:
         return "" if value is None else self.options.get(value, str(value))
 
     def value_of(self, cell: str) -> str | None:
-        text = " ".join(cell.split())
+        # Text that was copied from a web page brings zero-width marks with it.
+        text = " ".join(re.sub("[\u200b-\u200f\u2060\ufeff]", "", cell).split())
         if fold(text) in _NOTHING:
             return None
-        if not text.isprintable():
+        if re.search(r"[\x00-\x1f\x7f]", text):
             raise ValueError("含有看不见的字符")
         if self.options:
             return self._member(text)
