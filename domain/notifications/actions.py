@@ -62,6 +62,7 @@ async def notify(tx: Tx, people: Iterable[User], message: Message, about: Record
 
 
 def card_in(delivery: Delivery, task_id: UUID) -> TaskCard:
+    assert delivery.user_id
     return TaskCard(org_id=delivery.org_id, task_id=task_id, user_id=delivery.user_id, delivery_id=delivery.id)
 
 

@@ -1,5 +1,6 @@
 """Actions on a delivery, around the outside call that an activity makes."""
 
+from typing import Any
 from uuid import UUID, uuid4
 
 from domain.core.actor import Role
@@ -88,7 +89,7 @@ async def resend(tx: Tx, delivery_id: UUID) -> Delivery:
         return again
 
 
-async def send_anew(tx: Tx, earlier: Delivery, why: str, **changes: object) -> Delivery:
+async def send_anew(tx: Tx, earlier: Delivery, why: str, **changes: Any) -> Delivery:
     content = {name: getattr(earlier, name) for name in _CARRIED_OVER} | changes
     again = await tx.system.create(Delivery(reference=f"{earlier.id}/{why}", **content))
     if card := await card_of(tx, earlier.id):
