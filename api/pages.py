@@ -30,7 +30,7 @@ def page_router(prefix: str = "") -> APIRouter:
 class Renderer(Call):
     tx: Tx
 
-    async def __call__(self, template: str, **context: Any) -> Response:
+    async def __call__(self, template: str, /, **context: Any) -> Response:
         tx, path = self.tx, self.request.url.path
         tenant = await tx.tenant()
         unread = tx.select(Notification).where(col(Notification.state) == Reading.UNREAD)

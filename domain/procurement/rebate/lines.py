@@ -32,8 +32,8 @@ async def wanted(tx: Tx, job_id: UUID, attempt_no: int | None) -> Wanted:
     else:
         attempt = await _own_attempt(tx, job_id, attempt_no)
         job = await tx.system.get(Job, job_id)
-    if job.contract is None:
-        raise Conflict("合同还没有通过校验")
+    if job.contract is None or job.reference_stem is None:
+        raise Conflict("合同还没有开始录入")
     if not (rows := attempt.rows if attempt else job.rows_left):
         raise Conflict("没有需要导入的货品")
     template, lines = await templates.in_use(tx), _lines(job, attempt)

@@ -7,6 +7,7 @@ from datetime import date
 
 import openpyxl
 from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, Cell
+from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.worksheet import Worksheet
 
 from domain.core.errors import Invalid
@@ -55,8 +56,8 @@ def plain(rows: Sequence[Sequence[Value]]) -> bytes:
     sheet = workbook.worksheets[0]
     sheet.title = "细单"
     sheet.append(PLAIN_HEADINGS)
-    for heading in sheet[1]:
-        sheet.column_dimensions[heading.column_letter].width = 20
+    for column, _ in enumerate(PLAIN_HEADINGS, 1):
+        sheet.column_dimensions[get_column_letter(column)].width = 20
     return fill(_saved(workbook), sheet.title, 2, rows)
 
 
