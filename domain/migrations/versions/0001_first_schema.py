@@ -511,6 +511,7 @@ def upgrade() -> None:
         sa.Column("draft", postgresql.JSONB(), nullable=False),
         sa.Column("contract", postgresql.JSONB(), nullable=True),
         sa.Column("identity", sa.String(), nullable=True),
+        sa.Column("printed_identity", sa.String(), nullable=True),
         sa.Column("withdrawn", sa.Boolean(), nullable=False),
         sa.Column("attempt_id", sa.Uuid(), nullable=True),
         sa.Column("deadline", sa.DateTime(timezone=True), nullable=True),
@@ -537,12 +538,20 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["tenant_id"], ["tenants.id"], name=op.f("fk_jobs_tenant_id")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_jobs")),
     )
+    op.create_index(op.f("ix_jobs_reference_stem"), "jobs", ["reference_stem"], unique=False)
     op.create_index(op.f("ix_jobs_tenant_id_created_at"), "jobs", ["tenant_id", "created_at"], unique=False)
     op.create_index(
         "uq_jobs_contract", "jobs", ["tenant_id", "identity"], unique=True, postgresql_where=sa.text("NOT withdrawn")
     )
     op.create_index(
         "uq_jobs_number", "jobs", ["tenant_id", "number"], unique=True, postgresql_where=sa.text("deleted_at IS NULL")
+    )
+    op.create_index(
+        "uq_jobs_printed",
+        "jobs",
+        ["tenant_id", "printed_identity"],
+        unique=True,
+        postgresql_where=sa.text("NOT withdrawn"),
     )
     op.create_index(
         "uq_jobs_scan", "jobs", ["tenant_id", "sha256"], unique=True, postgresql_where=sa.text("NOT withdrawn")
