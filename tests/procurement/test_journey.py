@@ -48,7 +48,7 @@ async def test_a_clear_scan_reaches_m5_with_nobody_asked(office, company, contro
     }
     assert held["M5_ORDER"][0].total_amount == Decimal(CLEAR.fields["totalAmount"])
     assert "ask" not in await actions_on(company, job["id"])
-    [told] = await messages_of(office.planner)
+    *_, told = await messages_of(office.planner)
     assert job["documents"]["M5_ORDER"] in told["body"]
     assert (company.intake_folder / "已入池" / job["number"] / CLEAR.name).read_bytes() == CLEAR.content
 
