@@ -9,6 +9,7 @@ from domain.core.values import Labelled
 from domain.notifications.rules import GIVEN_UP, DeliveryState
 
 CLERKS = frozenset({Role.CLERK})
+READERS = CLERKS | {Role.ADMIN}
 
 CUSTOMER = register("customer", "客户", CLERKS)
 TARGET = register("send_target", "发送对象", CLERKS)

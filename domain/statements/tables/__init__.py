@@ -1,0 +1,25 @@
+from domain.core.records import Case
+from domain.statements.rules.states import READERS
+from domain.statements.tables.customers import Customer
+from domain.statements.tables.cycles import Cycle, Generation
+from domain.statements.tables.ledger import LedgerDocument, LedgerImport
+from domain.statements.tables.statements import Statement, StatementEntry
+from domain.statements.tables.strategies import Binding, Strategy
+from domain.statements.tables.targets import Target
+
+__all__ = [
+    "CASES",
+    "READERS",
+    "Binding",
+    "Customer",
+    "Cycle",
+    "Generation",
+    "LedgerDocument",
+    "LedgerImport",
+    "Statement",
+    "StatementEntry",
+    "Strategy",
+    "Target",
+]
+
+CASES: tuple[type[Case], ...] = (Cycle,)
