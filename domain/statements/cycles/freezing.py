@@ -69,6 +69,8 @@ async def _freeze(tx: Tx, strategy: Strategy, cycle: Cycle, batch: Sequence[Gene
         statement = Statement(
             org_id=cycle.org_id,
             strategy_id=strategy.id,
+            cycle_id=cycle.id,
+            checked_at=tx.now,
             customer_id=customer.id,
             customer_code=customer.code,
             customer_name=customer.name,

@@ -69,12 +69,39 @@ class GenerationState(Labelled):
     SUCCEEDED = "SUCCEEDED", "已生成", "good"
     FAILED = "FAILED", "生成失败", "bad"
 
+    @property
+    def code(self) -> int:
+        return list(GenerationState).index(self)
 
-class Check(Labelled):
+
+class StatementState(Labelled):
+    DRAFT = "DRAFT", "草稿", "waiting"
     CHECKED = "CHECKED", "已核对", "good"
+    # Kept, so that what a customer was once sent can still be shown.
+    REPLACED = "REPLACED", "已被替换"
+    DELETED = "DELETED", "已删除"
+
+    @property
+    def code(self) -> int | None:
+        return LIVE.index(self) if self in LIVE else None
 
 
-STATEMENT = Lifecycle("statement", "对账单", [Move("create", "生成", NEW, Check.CHECKED, SYSTEM)])
+LIVE = (StatementState.DRAFT, StatementState.CHECKED)
+
+STATEMENT = Lifecycle(
+    "statement",
+    "对账单",
+    [
+        Move("create", "到期生成", NEW, StatementState.CHECKED, SYSTEM),
+        Move("draft", "手工生成", NEW, StatementState.DRAFT, CLERKS),
+        Move("check", "核对", (StatementState.DRAFT,), StatementState.CHECKED, CLERKS),
+        Move("uncheck", "取消核对", (StatementState.CHECKED,), StatementState.DRAFT, CLERKS),
+        Move("mark_stale", "标为需重新生成", LIVE, STAY, SYSTEM),
+        Move("regenerate", "重新生成", (*LIVE, StatementState.DELETED), StatementState.REPLACED, CLERKS),
+        Move("delete", "删除", LIVE, StatementState.DELETED, CLERKS),
+    ],
+    final=(StatementState.REPLACED,),
+)
 
 
 class Sending(Labelled):

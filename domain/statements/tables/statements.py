@@ -2,31 +2,51 @@ from dataclasses import fields
 from datetime import datetime
 from uuid import UUID
 
-from sqlalchemy import BigInteger
-from sqlmodel import Field, SQLModel
+from sqlalchemy import BigInteger, ColumnElement, Index
+from sqlmodel import Field, SQLModel, col
 
 from domain.core.columns import code, unique
 from domain.core.records import Record
 from domain.statements.rules import states
 from domain.statements.rules.figures import Figures
 from domain.statements.rules.periods import Window
-from domain.statements.rules.states import READERS, Check, Sending
+from domain.statements.rules.states import LIVE, READERS, Sending, StatementState
+
+_LIVE = "state IN ('DRAFT', 'CHECKED')"
 
 
 class Statement(Record, table=True):
-    """Frozen: only `file_id` and `sending` are set later."""
+    """What it shows is frozen. A customer's live statements under one strategy are a series; a manual one is in none."""
 
     __tablename__ = "statements"
     __table_args__ = (
         # Two statements that start at the same moment would count the same documents.
-        unique("uq_statements_start", "strategy_id", "customer_id", "starts_at", message="这张对账单已经生成过了"),
+        unique(
+            "uq_statements_start",
+            "strategy_id",
+            "customer_id",
+            "starts_at",
+            message="这张对账单已经生成过了",
+            where=_LIVE,
+        ),
+        unique(
+            "uq_statements_range",
+            *("customer_id", "starts_at", "ends_at"),
+            message="这位客户已有同一区间的手工对账单，可以打开它重新生成",
+            where=f"manual AND {_LIVE}",
+        ),
+        Index(None, "customer_id", "ends_at"),
+        Index(None, "tenant_id", "created_at"),
     )
     lifecycle = states.STATEMENT
     readers = READERS
 
-    state: Check = Field(default=None, sa_type=code(Check))
+    state: StatementState = Field(default=None, sa_type=code(StatementState))
     number: str
-    strategy_id: UUID = Field(foreign_key="statement_strategies.id")
+    # A manual statement is of a range that the clerk chose, and has neither a strategy nor a cycle.
+    manual: bool = False
+    strategy_id: UUID | None = Field(default=None, foreign_key="statement_strategies.id")
+    cycle_id: UUID | None = Field(default=None, foreign_key="statement_cycles.id", index=True)
     customer_id: UUID = Field(foreign_key="statement_customers.id")
     customer_code: str
     customer_name: str
@@ -45,8 +65,21 @@ class Statement(Record, table=True):
     adjustments: int = Field(sa_type=BigInteger)
     closing: int = Field(sa_type=BigInteger)
 
+    checked_at: datetime | None = None
+    # An earlier one in its series was regenerated or deleted, so it no longer follows from that one.
+    stale: bool = False
+    replaced_by_id: UUID | None = Field(default=None, foreign_key="statements.id")
+
     file_id: UUID | None = Field(default=None, foreign_key="files.id")
     sending: Sending = Field(default=Sending.OWED, sa_type=code(Sending))
+
+    @classmethod
+    def live(cls) -> ColumnElement[bool]:
+        return col(cls.state).in_(LIVE)
+
+    @property
+    def is_live(self) -> bool:
+        return self.state in LIVE
 
     @property
     def window(self) -> Window:
@@ -64,7 +97,7 @@ class StatementEntry(SQLModel, table=True):
 
     statement_id: UUID = Field(foreign_key="statements.id", primary_key=True)
     position: int = Field(primary_key=True)
-    document_id: int = Field(foreign_key="ledger_documents.id", sa_type=BigInteger)
+    document_id: int = Field(foreign_key="ledger_documents.id", sa_type=BigInteger, index=True)
     change: int = Field(sa_type=BigInteger)
     waived: int = Field(sa_type=BigInteger)
     late: bool
