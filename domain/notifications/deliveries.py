@@ -13,19 +13,8 @@ from domain.notifications.tables import Delivery, TaskCard
 from domain.people.tables import User
 
 _CARRIED_OVER = {
-    *(
-        "org_id",
-        "channel",
-        "address",
-        "recipient",
-        "user_id",
-        "title",
-        "body",
-        "path",
-        "facts",
-        "picture_id",
-        "file_ids",
-    ),
+    *("org_id", "channel", "address", "sealed_key", "sender", "recipient", "user_id"),
+    *("title", "body", "path", "sealed_path", "purpose", "variables", "facts", "picture_id", "file_ids"),
     *("about_id", "waiter", "alerts_ops"),
 }
 

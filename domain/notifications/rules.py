@@ -3,7 +3,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from uuid import UUID
 
-from domain.core.actor import ANYONE, SYSTEM, Role
+from domain.core.actor import ANYONE, STAFF, SYSTEM, Role
 from domain.core.lifecycle import NEW, STAY, Lifecycle, Move
 from domain.core.values import Labelled, Shape
 
@@ -27,6 +27,15 @@ class Message:
 class Channel(Labelled):
     MQTT = "MQTT", "MQTT"
     WECOM = "WECOM", "企业微信"
+    ROBOT = "ROBOT", "群机器人"
+    CUSTOMER = "CUSTOMER", "客户群发"
+    CUSTOMER_GROUP = "CUSTOMER_GROUP", "客户群群发"
+    SMS = "SMS", "短信"
+    EMAIL = "EMAIL", "邮件"
+
+
+# WeCom only makes a task of these, which a member must confirm.
+MASS_SENDS = (Channel.CUSTOMER, Channel.CUSTOMER_GROUP)
 
 
 class Reading(Labelled):
@@ -37,7 +46,11 @@ class Reading(Labelled):
 class DeliveryState(Labelled):
     PENDING = "PENDING", "待发送", "waiting"
     SENDING = "SENDING", "发送中", "active"
+    AWAITING_STAFF = "AWAITING_STAFF", "待员工确认", "waiting"
+    AWAITING_RECEIPT = "AWAITING_RECEIPT", "等待回执", "active"
     SENT = "SENT", "已发送", "good"
+    # A robot can be only in an internal group, so no customer has seen it yet.
+    SENT_TO_STAFF = "SENT_TO_STAFF", "已发给员工", "good"
     FAILED = "FAILED", "发送失败", "bad"
     UNKNOWN = "UNKNOWN", "结果未知", "bad"
 
@@ -51,23 +64,37 @@ NOTIFICATION = Lifecycle(
     ],
 )
 
-_UNDER_WAY = (DeliveryState.PENDING, DeliveryState.SENDING)
+UNDER_WAY = (DeliveryState.PENDING, DeliveryState.SENDING)
+# The vendor has the message. Its outcome may take days.
+AWAITED = (DeliveryState.AWAITING_STAFF, DeliveryState.AWAITING_RECEIPT)
+ARRIVED = (DeliveryState.SENT, DeliveryState.SENT_TO_STAFF)
 GIVEN_UP = (DeliveryState.FAILED, DeliveryState.UNKNOWN)
+_CALLED = (DeliveryState.SENDING, DeliveryState.UNKNOWN)
 DELIVERY = Lifecycle(
     "delivery",
     "消息投递",
     [
         Move("create", "排队", NEW, DeliveryState.PENDING, SYSTEM, wakes="queued"),
-        Move("begin", "开始发送", _UNDER_WAY, DeliveryState.SENDING, SYSTEM),
-        Move("release", "未能发出", _UNDER_WAY, DeliveryState.PENDING, SYSTEM),
+        Move("begin", "开始发送", UNDER_WAY, DeliveryState.SENDING, SYSTEM),
+        Move("advance", "已发出一部分", (DeliveryState.SENDING,), DeliveryState.PENDING, SYSTEM),
+        Move("release", "未能发出", UNDER_WAY, DeliveryState.PENDING, SYSTEM),
         Move("interrupt", "未得到答复", (DeliveryState.SENDING,), STAY, SYSTEM),
-        Move("succeed", "已发出", (DeliveryState.SENDING, DeliveryState.UNKNOWN), DeliveryState.SENT, SYSTEM),
+        Move("succeed", "已发出", _CALLED, DeliveryState.SENT, SYSTEM),
+        Move("reach_staff", "已发到内部群", _CALLED, DeliveryState.SENT_TO_STAFF, SYSTEM),
+        Move("await_staff", "已请员工确认", (DeliveryState.SENDING,), DeliveryState.AWAITING_STAFF, SYSTEM),
+        Move("await_receipt", "已提交运营商", (DeliveryState.SENDING,), DeliveryState.AWAITING_RECEIPT, SYSTEM),
+        Move("look", "查询结果", AWAITED, STAY, SYSTEM, routine=True),
+        Move("hurry", "要求立即查询", AWAITED, STAY, STAFF, wakes="hurried", routine=True),
+        Move("chase", "已提醒员工", (DeliveryState.AWAITING_STAFF,), STAY, SYSTEM),
+        # The vendor's word may come before the answer to our call, or after we have stopped waiting.
+        Move("arrive", "已送达", (*_CALLED, *AWAITED), DeliveryState.SENT, SYSTEM),
+        Move("bounce", "未能送达", (*_CALLED, *AWAITED), DeliveryState.FAILED, SYSTEM),
         Move("give_up", "放弃发送", (DeliveryState.PENDING,), DeliveryState.FAILED, SYSTEM),
-        # A call was made and never answered: the message may have gone.
-        Move("give_up", "放弃发送", (DeliveryState.SENDING,), DeliveryState.UNKNOWN, SYSTEM),
+        # A call was made and never answered, or the vendor never told the outcome: the message may have gone.
+        Move("give_up", "放弃发送", (DeliveryState.SENDING, *AWAITED), DeliveryState.UNKNOWN, SYSTEM),
         Move("resend", "重发", GIVEN_UP, STAY, SYSTEM | {Role.ADMIN, Role.OPS}),
     ],
-    final=(DeliveryState.SENT, *GIVEN_UP),
+    final=(*ARRIVED, *GIVEN_UP),
 )
 
 

@@ -19,6 +19,7 @@ from domain.notifications.rules import (
     Reading,
     ResponseCode,
 )
+from domain.notifications.sms_purposes import SmsPurpose
 
 
 class Notification(Record, table=True):
@@ -52,18 +53,28 @@ class Delivery(Case, table=True):
     )
     lifecycle = DELIVERY
     readers = frozenset({Role.ADMIN, Role.OPS})
-    unaudited = frozenset({"body", "facts"})
+    unaudited = frozenset({"body", "facts", "variables", "sealed_key", "sealed_path"})
 
     state: DeliveryState = Field(default=None, sa_type=code(DeliveryState))
     reference: str
     channel: Channel = Field(sa_type=code(Channel))
+    # As `addresses.address_on` spells it.
     address: str
+    # A robot's key, sealed by the `Signer`.
+    sealed_key: str | None = None
+    # The WeCom member who must confirm a mass-send.
+    sender: str | None = None
     recipient: str
     # None for a recipient with no account, such as a statement's.
     user_id: UUID | None = Field(default=None, foreign_key="users.id")
     title: str
     body: str
     path: str | None = None
+    # In place of `path`, when knowing the address is enough to open the page. Sealed by the `Signer`.
+    sealed_path: str | None = None
+    # An SMS is its purpose's template, filled with these. Its title and body are only for our own pages.
+    purpose: SmsPurpose | None = Field(default=None, sa_type=code(SmsPurpose))
+    variables: dict[str, str] = Field(default_factory=dict, sa_type=json(dict[str, str]))
     facts: list[tuple[str, str]] = Field(default_factory=list, sa_type=json(list[tuple[str, str]]))
     picture_id: UUID | None = None
     file_ids: list[UUID] = Field(default_factory=list, sa_type=array(Uuid))
@@ -80,7 +91,15 @@ class Delivery(Case, table=True):
     last_call_at: datetime | None = None
     # The vendor's ids for the uploaded files. A repeat must name the same ones to be seen as a repeat.
     media_ids: list[str] = Field(default_factory=list, sa_type=json(list[str]))
+    # Where the words and each file are separate messages: how many of them have gone.
+    parts_sent: int = 0
     failure: str | None = None
+
+    # Once the vendor has the message: its id there, when we next ask about it, and when we stop waiting.
+    vendor_id: str | None = None
+    look_at: datetime | None = None
+    chase_at: datetime | None = None
+    waits_until: datetime | None = None
 
     @property
     def owner(self) -> Owner:
