@@ -342,11 +342,16 @@ def upgrade() -> None:
         sa.Column("reference", sa.String(), nullable=False),
         sa.Column("channel", sa.Text(), nullable=False),
         sa.Column("address", sa.String(), nullable=False),
+        sa.Column("sealed_key", sa.String(), nullable=True),
+        sa.Column("sender", sa.String(), nullable=True),
         sa.Column("recipient", sa.String(), nullable=False),
         sa.Column("user_id", sa.Uuid(), nullable=True),
         sa.Column("title", sa.String(), nullable=False),
         sa.Column("body", sa.String(), nullable=False),
         sa.Column("path", sa.String(), nullable=True),
+        sa.Column("sealed_path", sa.String(), nullable=True),
+        sa.Column("purpose", sa.Text(), nullable=True),
+        sa.Column("variables", postgresql.JSONB(), nullable=False),
         sa.Column("facts", postgresql.JSONB(), nullable=False),
         sa.Column("picture_id", sa.Uuid(), nullable=True),
         sa.Column("file_ids", sa.ARRAY(sa.Uuid()), nullable=False),
@@ -357,7 +362,12 @@ def upgrade() -> None:
         sa.Column("first_call_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("last_call_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("media_ids", postgresql.JSONB(), nullable=False),
+        sa.Column("parts_sent", sa.Integer(), nullable=False),
         sa.Column("failure", sa.String(), nullable=True),
+        sa.Column("vendor_id", sa.String(), nullable=True),
+        sa.Column("look_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("chase_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("waits_until", sa.DateTime(timezone=True), nullable=True),
         sa.ForeignKeyConstraint(["tenant_id"], ["tenants.id"], name=op.f("fk_deliveries_tenant_id")),
         sa.ForeignKeyConstraint(["user_id"], ["users.id"], name=op.f("fk_deliveries_user_id")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_deliveries")),
@@ -788,50 +798,6 @@ def upgrade() -> None:
         postgresql_where=sa.text("deleted_at IS NULL"),
     )
     op.create_table(
-        "statements",
-        sa.Column("id", sa.Uuid(), nullable=False),
-        sa.Column("tenant_id", sa.Uuid(), nullable=False),
-        sa.Column("org_id", sa.Uuid(), nullable=False),
-        sa.Column("state", sa.Text(), nullable=False),
-        sa.Column("version", sa.Integer(), nullable=False),
-        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
-        sa.Column("created_by", sa.Uuid(), nullable=False),
-        sa.Column("updated_at", sa.DateTime(timezone=True), nullable=False),
-        sa.Column("updated_by", sa.Uuid(), nullable=False),
-        sa.Column("deleted_at", sa.DateTime(timezone=True), nullable=True),
-        sa.Column("number", sa.String(), nullable=False),
-        sa.Column("strategy_id", sa.Uuid(), nullable=False),
-        sa.Column("customer_id", sa.Uuid(), nullable=False),
-        sa.Column("customer_code", sa.String(), nullable=False),
-        sa.Column("customer_name", sa.String(), nullable=False),
-        sa.Column("issuer", sa.String(), nullable=False),
-        sa.Column("starts_at", sa.DateTime(timezone=True), nullable=False),
-        sa.Column("ends_at", sa.DateTime(timezone=True), nullable=False),
-        sa.Column("edition", sa.Integer(), nullable=False),
-        sa.Column("opening", sa.BigInteger(), nullable=False),
-        sa.Column("sales", sa.BigInteger(), nullable=False),
-        sa.Column("returns", sa.BigInteger(), nullable=False),
-        sa.Column("received", sa.BigInteger(), nullable=False),
-        sa.Column("cash_received", sa.BigInteger(), nullable=False),
-        sa.Column("refunds", sa.BigInteger(), nullable=False),
-        sa.Column("adjustments", sa.BigInteger(), nullable=False),
-        sa.Column("closing", sa.BigInteger(), nullable=False),
-        sa.Column("file_id", sa.Uuid(), nullable=True),
-        sa.Column("sending", sa.Text(), nullable=False),
-        sa.ForeignKeyConstraint(["customer_id"], ["statement_customers.id"], name=op.f("fk_statements_customer_id")),
-        sa.ForeignKeyConstraint(["file_id"], ["files.id"], name=op.f("fk_statements_file_id")),
-        sa.ForeignKeyConstraint(["strategy_id"], ["statement_strategies.id"], name=op.f("fk_statements_strategy_id")),
-        sa.ForeignKeyConstraint(["tenant_id"], ["tenants.id"], name=op.f("fk_statements_tenant_id")),
-        sa.PrimaryKeyConstraint("id", name=op.f("pk_statements")),
-    )
-    op.create_index(
-        "uq_statements_start",
-        "statements",
-        ["strategy_id", "customer_id", "starts_at"],
-        unique=True,
-        postgresql_where=sa.text("deleted_at IS NULL"),
-    )
-    op.create_table(
         "tasks",
         sa.Column("id", sa.Uuid(), nullable=False),
         sa.Column("tenant_id", sa.Uuid(), nullable=False),
@@ -1091,35 +1057,65 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_platform_switches_job_id"), "platform_switches", ["job_id"], unique=False)
     op.create_table(
-        "statement_entries",
-        sa.Column("statement_id", sa.Uuid(), nullable=False),
-        sa.Column("position", sa.Integer(), nullable=False),
-        sa.Column("document_id", sa.BigInteger(), nullable=False),
-        sa.Column("change", sa.BigInteger(), nullable=False),
-        sa.Column("waived", sa.BigInteger(), nullable=False),
-        sa.Column("late", sa.Boolean(), nullable=False),
-        sa.Column("corrected", sa.Boolean(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["document_id"], ["ledger_documents.id"], name=op.f("fk_statement_entries_document_id")
-        ),
-        sa.ForeignKeyConstraint(["statement_id"], ["statements.id"], name=op.f("fk_statement_entries_statement_id")),
-        sa.PrimaryKeyConstraint("statement_id", "position", name=op.f("pk_statement_entries")),
-    )
-    op.create_table(
-        "statement_generations",
-        sa.Column("cycle_id", sa.Uuid(), nullable=False),
-        sa.Column("customer_id", sa.Uuid(), nullable=False),
+        "statements",
+        sa.Column("id", sa.Uuid(), nullable=False),
+        sa.Column("tenant_id", sa.Uuid(), nullable=False),
+        sa.Column("org_id", sa.Uuid(), nullable=False),
         sa.Column("state", sa.Text(), nullable=False),
-        sa.Column("statement_id", sa.Uuid(), nullable=True),
-        sa.Column("failure", sa.String(), nullable=True),
-        sa.ForeignKeyConstraint(
-            ["customer_id"], ["statement_customers.id"], name=op.f("fk_statement_generations_customer_id")
-        ),
-        sa.ForeignKeyConstraint(["cycle_id"], ["statement_cycles.id"], name=op.f("fk_statement_generations_cycle_id")),
-        sa.ForeignKeyConstraint(
-            ["statement_id"], ["statements.id"], name=op.f("fk_statement_generations_statement_id")
-        ),
-        sa.PrimaryKeyConstraint("cycle_id", "customer_id", name=op.f("pk_statement_generations")),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("created_by", sa.Uuid(), nullable=False),
+        sa.Column("updated_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("updated_by", sa.Uuid(), nullable=False),
+        sa.Column("deleted_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("number", sa.String(), nullable=False),
+        sa.Column("manual", sa.Boolean(), nullable=False),
+        sa.Column("strategy_id", sa.Uuid(), nullable=True),
+        sa.Column("cycle_id", sa.Uuid(), nullable=True),
+        sa.Column("customer_id", sa.Uuid(), nullable=False),
+        sa.Column("customer_code", sa.String(), nullable=False),
+        sa.Column("customer_name", sa.String(), nullable=False),
+        sa.Column("issuer", sa.String(), nullable=False),
+        sa.Column("starts_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("ends_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("edition", sa.Integer(), nullable=False),
+        sa.Column("opening", sa.BigInteger(), nullable=False),
+        sa.Column("sales", sa.BigInteger(), nullable=False),
+        sa.Column("returns", sa.BigInteger(), nullable=False),
+        sa.Column("received", sa.BigInteger(), nullable=False),
+        sa.Column("cash_received", sa.BigInteger(), nullable=False),
+        sa.Column("refunds", sa.BigInteger(), nullable=False),
+        sa.Column("adjustments", sa.BigInteger(), nullable=False),
+        sa.Column("closing", sa.BigInteger(), nullable=False),
+        sa.Column("checked_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("stale", sa.Boolean(), nullable=False),
+        sa.Column("replaced_by_id", sa.Uuid(), nullable=True),
+        sa.Column("file_id", sa.Uuid(), nullable=True),
+        sa.Column("sending", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["customer_id"], ["statement_customers.id"], name=op.f("fk_statements_customer_id")),
+        sa.ForeignKeyConstraint(["cycle_id"], ["statement_cycles.id"], name=op.f("fk_statements_cycle_id")),
+        sa.ForeignKeyConstraint(["file_id"], ["files.id"], name=op.f("fk_statements_file_id")),
+        sa.ForeignKeyConstraint(["replaced_by_id"], ["statements.id"], name=op.f("fk_statements_replaced_by_id")),
+        sa.ForeignKeyConstraint(["strategy_id"], ["statement_strategies.id"], name=op.f("fk_statements_strategy_id")),
+        sa.ForeignKeyConstraint(["tenant_id"], ["tenants.id"], name=op.f("fk_statements_tenant_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_statements")),
+    )
+    op.create_index(op.f("ix_statements_customer_id_ends_at"), "statements", ["customer_id", "ends_at"], unique=False)
+    op.create_index(op.f("ix_statements_cycle_id"), "statements", ["cycle_id"], unique=False)
+    op.create_index(op.f("ix_statements_tenant_id_created_at"), "statements", ["tenant_id", "created_at"], unique=False)
+    op.create_index(
+        "uq_statements_range",
+        "statements",
+        ["customer_id", "starts_at", "ends_at"],
+        unique=True,
+        postgresql_where=sa.text("manual AND state IN ('DRAFT', 'CHECKED')"),
+    )
+    op.create_index(
+        "uq_statements_start",
+        "statements",
+        ["strategy_id", "customer_id", "starts_at"],
+        unique=True,
+        postgresql_where=sa.text("state IN ('DRAFT', 'CHECKED')"),
     )
     op.create_table(
         "task_cards",
@@ -1247,5 +1243,38 @@ def upgrade() -> None:
         ["attempt_id"],
         unique=True,
         postgresql_where=sa.text("deleted_at IS NULL"),
+    )
+    op.create_table(
+        "statement_entries",
+        sa.Column("statement_id", sa.Uuid(), nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("document_id", sa.BigInteger(), nullable=False),
+        sa.Column("change", sa.BigInteger(), nullable=False),
+        sa.Column("waived", sa.BigInteger(), nullable=False),
+        sa.Column("late", sa.Boolean(), nullable=False),
+        sa.Column("corrected", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["document_id"], ["ledger_documents.id"], name=op.f("fk_statement_entries_document_id")
+        ),
+        sa.ForeignKeyConstraint(["statement_id"], ["statements.id"], name=op.f("fk_statement_entries_statement_id")),
+        sa.PrimaryKeyConstraint("statement_id", "position", name=op.f("pk_statement_entries")),
+    )
+    op.create_index(op.f("ix_statement_entries_document_id"), "statement_entries", ["document_id"], unique=False)
+    op.create_table(
+        "statement_generations",
+        sa.Column("cycle_id", sa.Uuid(), nullable=False),
+        sa.Column("customer_id", sa.Uuid(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("statement_id", sa.Uuid(), nullable=True),
+        sa.Column("failure", sa.String(), nullable=True),
+        sa.Column("reported", sa.Boolean(), server_default="false", nullable=False),
+        sa.ForeignKeyConstraint(
+            ["customer_id"], ["statement_customers.id"], name=op.f("fk_statement_generations_customer_id")
+        ),
+        sa.ForeignKeyConstraint(["cycle_id"], ["statement_cycles.id"], name=op.f("fk_statement_generations_cycle_id")),
+        sa.ForeignKeyConstraint(
+            ["statement_id"], ["statements.id"], name=op.f("fk_statement_generations_statement_id")
+        ),
+        sa.PrimaryKeyConstraint("cycle_id", "customer_id", name=op.f("pk_statement_generations")),
     )
     # ### end Alembic commands ###
