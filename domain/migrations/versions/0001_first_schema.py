@@ -259,6 +259,25 @@ def upgrade() -> None:
         postgresql_where=sa.text("deleted_at IS NULL"),
     )
     op.create_table(
+        "statement_rounds",
+        sa.Column("id", sa.Uuid(), nullable=False),
+        sa.Column("tenant_id", sa.Uuid(), nullable=False),
+        sa.Column("org_id", sa.Uuid(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("created_by", sa.Uuid(), nullable=False),
+        sa.Column("updated_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("updated_by", sa.Uuid(), nullable=False),
+        sa.Column("deleted_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("deadline", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(["tenant_id"], ["tenants.id"], name=op.f("fk_statement_rounds_tenant_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_statement_rounds")),
+    )
+    op.create_index(
+        op.f("ix_statement_rounds_org_id_created_at"), "statement_rounds", ["org_id", "created_at"], unique=False
+    )
+    op.create_table(
         "statement_strategies",
         sa.Column("id", sa.Uuid(), nullable=False),
         sa.Column("tenant_id", sa.Uuid(), nullable=False),
@@ -273,8 +292,11 @@ def upgrade() -> None:
         sa.Column("name", sa.String(), nullable=False),
         sa.Column("frequency", sa.Text(), nullable=False),
         sa.Column("starts_on", sa.Date(), nullable=False),
+        sa.Column("daily_window", sa.Text(), nullable=False),
         sa.Column("run_day", sa.Integer(), nullable=False),
         sa.Column("run_at", sa.Time(), nullable=False),
+        sa.Column("document_types", postgresql.JSONB(), nullable=False),
+        sa.Column("sale_subtypes", postgresql.JSONB(), nullable=False),
         sa.Column("file_format", sa.Text(), nullable=False),
         sa.Column("auto_send", sa.Boolean(), nullable=False),
         sa.Column("send_without_debt", sa.Boolean(), nullable=False),
@@ -722,6 +744,28 @@ def upgrade() -> None:
         postgresql_where=sa.text("state = 'ACTIVE'"),
     )
     op.create_table(
+        "statement_binding_changes",
+        sa.Column("id", sa.BigInteger(), nullable=False),
+        sa.Column("strategy_id", sa.Uuid(), nullable=False),
+        sa.Column("customer_id", sa.Uuid(), nullable=False),
+        sa.Column("bound", sa.Boolean(), nullable=False),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("actor_name", sa.String(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["customer_id"], ["statement_customers.id"], name=op.f("fk_statement_binding_changes_customer_id")
+        ),
+        sa.ForeignKeyConstraint(
+            ["strategy_id"], ["statement_strategies.id"], name=op.f("fk_statement_binding_changes_strategy_id")
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_statement_binding_changes")),
+    )
+    op.create_index(
+        op.f("ix_statement_binding_changes_customer_id_strategy_id"),
+        "statement_binding_changes",
+        ["customer_id", "strategy_id"],
+        unique=False,
+    )
+    op.create_table(
         "statement_bindings",
         sa.Column("strategy_id", sa.Uuid(), nullable=False),
         sa.Column("customer_id", sa.Uuid(), nullable=False),
@@ -783,12 +827,17 @@ def upgrade() -> None:
         sa.Column("customer_id", sa.Uuid(), nullable=False),
         sa.Column("kind", sa.Text(), nullable=False),
         sa.Column("address", sa.String(), nullable=False),
+        sa.Column("sealed_key", sa.String(), nullable=True),
         sa.Column("name", sa.String(), nullable=False),
+        sa.Column("sender", sa.String(), nullable=True),
         sa.ForeignKeyConstraint(
             ["customer_id"], ["statement_customers.id"], name=op.f("fk_statement_targets_customer_id")
         ),
         sa.ForeignKeyConstraint(["tenant_id"], ["tenants.id"], name=op.f("fk_statement_targets_tenant_id")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_statement_targets")),
+    )
+    op.create_index(
+        op.f("ix_statement_targets_tenant_id_address"), "statement_targets", ["tenant_id", "address"], unique=False
     )
     op.create_index(
         "uq_statement_targets_address",
@@ -1277,4 +1326,99 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("cycle_id", "customer_id", name=op.f("pk_statement_generations")),
     )
+    op.create_table(
+        "statement_links",
+        sa.Column("id", sa.Uuid(), nullable=False),
+        sa.Column("tenant_id", sa.Uuid(), nullable=False),
+        sa.Column("org_id", sa.Uuid(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("created_by", sa.Uuid(), nullable=False),
+        sa.Column("updated_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("updated_by", sa.Uuid(), nullable=False),
+        sa.Column("deleted_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("statement_id", sa.Uuid(), nullable=False),
+        sa.Column("key", sa.String(), nullable=False),
+        sa.Column("expires_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(["statement_id"], ["statements.id"], name=op.f("fk_statement_links_statement_id")),
+        sa.ForeignKeyConstraint(["tenant_id"], ["tenants.id"], name=op.f("fk_statement_links_tenant_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_statement_links")),
+    )
+    op.create_index(op.f("ix_statement_links_statement_id"), "statement_links", ["statement_id"], unique=False)
+    op.create_index(
+        "uq_statement_links_key",
+        "statement_links",
+        ["key"],
+        unique=True,
+        postgresql_where=sa.text("deleted_at IS NULL"),
+    )
+    op.create_table(
+        "statement_replies",
+        sa.Column("id", sa.Uuid(), nullable=False),
+        sa.Column("tenant_id", sa.Uuid(), nullable=False),
+        sa.Column("org_id", sa.Uuid(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("created_by", sa.Uuid(), nullable=False),
+        sa.Column("updated_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("updated_by", sa.Uuid(), nullable=False),
+        sa.Column("deleted_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("statement_id", sa.Uuid(), nullable=False),
+        sa.Column("round_id", sa.Uuid(), nullable=True),
+        sa.Column("reminder_owed", sa.Boolean(), nullable=False),
+        sa.Column("reminded_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("opens", sa.Integer(), nullable=False),
+        sa.Column("first_opened_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("last_opened_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("downloaded_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("confirmed_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("confirmed_by", sa.String(), nullable=True),
+        sa.Column("vouched_by", sa.String(), nullable=True),
+        sa.ForeignKeyConstraint(["round_id"], ["statement_rounds.id"], name=op.f("fk_statement_replies_round_id")),
+        sa.ForeignKeyConstraint(["statement_id"], ["statements.id"], name=op.f("fk_statement_replies_statement_id")),
+        sa.ForeignKeyConstraint(["tenant_id"], ["tenants.id"], name=op.f("fk_statement_replies_tenant_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_statement_replies")),
+    )
+    op.create_index(op.f("ix_statement_replies_round_id"), "statement_replies", ["round_id"], unique=False)
+    op.create_index(
+        op.f("ix_statement_replies_tenant_id_created_at"),
+        "statement_replies",
+        ["tenant_id", "created_at"],
+        unique=False,
+    )
+    op.create_index(
+        "uq_statement_replies_statement",
+        "statement_replies",
+        ["statement_id"],
+        unique=True,
+        postgresql_where=sa.text("deleted_at IS NULL"),
+    )
+    op.create_table(
+        "statement_disputes",
+        sa.Column("id", sa.Uuid(), nullable=False),
+        sa.Column("tenant_id", sa.Uuid(), nullable=False),
+        sa.Column("org_id", sa.Uuid(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("created_by", sa.Uuid(), nullable=False),
+        sa.Column("updated_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("updated_by", sa.Uuid(), nullable=False),
+        sa.Column("deleted_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("reply_id", sa.Uuid(), nullable=False),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("phone", sa.String(), nullable=True),
+        sa.Column("lines", postgresql.JSONB(), nullable=False),
+        sa.Column("task_id", sa.Uuid(), nullable=True),
+        sa.Column("answer", sa.String(), nullable=True),
+        sa.Column("answered_by", sa.String(), nullable=True),
+        sa.Column("answered_at", sa.DateTime(timezone=True), nullable=True),
+        sa.ForeignKeyConstraint(["reply_id"], ["statement_replies.id"], name=op.f("fk_statement_disputes_reply_id")),
+        sa.ForeignKeyConstraint(["task_id"], ["tasks.id"], name=op.f("fk_statement_disputes_task_id")),
+        sa.ForeignKeyConstraint(["tenant_id"], ["tenants.id"], name=op.f("fk_statement_disputes_tenant_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_statement_disputes")),
+    )
+    op.create_index(op.f("ix_statement_disputes_reply_id"), "statement_disputes", ["reply_id"], unique=False)
     # ### end Alembic commands ###
