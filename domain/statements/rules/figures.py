@@ -40,6 +40,10 @@ class Entry:
     corrected: bool = False
 
     @property
+    def key(self) -> Key:
+        return Key(self.type, self.number)
+
+    @property
     def adjusts(self) -> bool:
         return self.late or self.corrected
 

@@ -1,0 +1,65 @@
+"""Freezing drawings, at three levels: the statement, its documents, and through their stored versions their goods."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+from uuid import UUID
+
+from sqlalchemy import insert
+
+from domain.core.transaction import Tx
+from domain.people.tables import Organisation
+from domain.statements.drawing import Drawing
+from domain.statements.tables import Statement, StatementEntry
+
+
+async def freeze(
+    tx: Tx,
+    drawings: Sequence[Drawing],
+    action: str,
+    *,
+    strategy_id: UUID | None = None,
+    cycle_id: UUID | None = None,
+    note: str | None = None,
+) -> list[Statement]:
+    """The drawings are of one organisation. `action` is "create" for a cycle's own statements, and "draft" otherwise."""
+    if not drawings:
+        return []
+    org_id = drawings[0].customer.org_id
+    issuer = (await tx.system.get(Organisation, org_id)).name
+    statements = [
+        Statement(
+            org_id=org_id,
+            number=number,
+            manual=strategy_id is None,
+            strategy_id=strategy_id,
+            cycle_id=cycle_id,
+            customer_id=drawing.customer.id,
+            customer_code=drawing.customer.code,
+            customer_name=drawing.customer.name,
+            issuer=issuer,
+            starts_at=drawing.window.start,
+            ends_at=drawing.window.end,
+            edition=drawing.edition,
+            checked_at=tx.now if action == "create" else None,
+            closing=drawing.figures.closing,
+            **vars(drawing.figures),
+        )
+        for drawing, number in zip(drawings, await tx.numbers("DZ", len(drawings)), strict=True)
+    ]
+    await tx.create_all(statements, action, note)
+    if rows := [row for pair in zip(statements, drawings, strict=True) for row in _entry_rows(*pair)]:
+        await tx.session.exec(insert(StatementEntry), params=rows)
+    return statements
+
+
+def _entry_rows(statement: Statement, drawing: Drawing) -> Iterator[dict[str, Any]]:
+    for position, entry in enumerate(drawing.entries, 1):
+        yield {
+            "statement_id": statement.id,
+            "position": position,
+            "document_id": drawing.row_ids[entry.key],
+            "change": entry.change,
+            "waived": entry.waived,
+            "late": entry.late,
+            "corrected": entry.corrected,
+        }
