@@ -96,6 +96,13 @@ class Procurement(Section):
     contract_days: int = Field(default=3650, ge=1, le=36500, title="合同原件和附件在结单后保留的天数")
 
 
+class CustomerPage(Section):
+    link_days: float = Field(default=30, gt=0, le=366, title="链接的有效天数", description="从最近一次发送算起")
+    chases: bool = Field(default=True, title="催客户确认", description="先提醒客户，仍未确认则交给对账员")
+    remind_minutes: Minutes = Field(default=3 * 24 * 60, title="发出后多少分钟未确认则提醒客户")
+    follow_up_minutes: Minutes = Field(default=4 * 24 * 60, title="提醒后多少分钟仍未确认则交给对账员")
+
+
 class Care(Section):
     check_in_metres: int = Field(default=200, ge=10, le=5000, title="签到范围（米）")
     assign_lead_minutes: Minutes = Field(default=120, title="开始前多少分钟仍未派单则提醒调度员")
@@ -116,4 +123,5 @@ class SiteSettings(Section):
     wecom: WeCom = Field(default=WeCom(), title="企业微信")
     domains: Domains = Field(default=Domains(), title="域名校验")
     procurement: Procurement = Field(default=Procurement(), title="采购合同")
+    customer_page: CustomerPage = Field(default=CustomerPage(), title="客户对账")
     care: Care = Field(default=Care(), title="居家服务")

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import hmac
+import secrets
 from datetime import datetime
 from typing import Any
 
@@ -10,6 +11,18 @@ import jwt
 from cryptography.fernet import Fernet
 
 from domain.core.errors import Unauthenticated
+
+# A short link's token is a stored key, then its signature: 24 lower-case letters and digits, which fit into an SMS.
+SHORT_LINKS = "/links/s/"
+_KEY_LENGTH, _SIGNATURE_LENGTH = 10, 14
+
+
+def new_link_key() -> str:
+    return _spelt(secrets.token_bytes(_KEY_LENGTH), _KEY_LENGTH)
+
+
+def _spelt(data: bytes, length: int) -> str:
+    return base64.b32encode(data).decode().lower()[:length]
 
 
 class Signer:
@@ -32,6 +45,15 @@ class Signer:
         except (jwt.InvalidTokenError, UnicodeError):
             raise Unauthenticated("登录或链接无效") from None
 
+    def complete(self, path: str) -> str:
+        """A stored path as it is given out. A short link gets its signature; any other path needs none."""
+        return path + self._signature(path.removeprefix(SHORT_LINKS)) if path.startswith(SHORT_LINKS) else path
+
+    def link_key(self, token: str) -> str | None:
+        """The key in a short link's token, if the signature is right."""
+        key, signature = token[:_KEY_LENGTH], token[_KEY_LENGTH:]
+        return key if token.isascii() and hmac.compare_digest(signature, self._signature(key)) else None
+
     def digest(self, data: bytes) -> str:
         """A hash that is safe to store: without the key, a password inside the data cannot be guessed from it."""
         return hmac.new(self._key("digests"), data, hashlib.sha256).hexdigest()
@@ -41,6 +63,9 @@ class Signer:
 
     def unseal(self, sealed: str) -> str:
         return self._fernet.decrypt(sealed).decode()
+
+    def _signature(self, key: str) -> str:
+        return _spelt(hmac.digest(self._key("short links"), key.encode(), "sha256"), _SIGNATURE_LENGTH)
 
     def _key(self, purpose: str) -> bytes:
         return hmac.digest(self._secret, purpose.encode(), "sha256")

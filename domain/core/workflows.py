@@ -20,6 +20,8 @@ WORKFLOW_TYPES = {
     "platform-run": "PlatformRun",
     "schedule-sync": "ScheduleSync",
     "statement-cycle": "StatementCycle",
+    "statement-reply": "StatementReply",
+    "statement-round": "StatementRound",
 }
 
 

@@ -3,6 +3,7 @@ from domain.statements.rules.states import READERS
 from domain.statements.tables.customers import Customer
 from domain.statements.tables.cycles import Cycle, Generation
 from domain.statements.tables.ledger import LedgerDocument, LedgerImport
+from domain.statements.tables.replies import Dispute, Reply, ReplyRound, StatementLink
 from domain.statements.tables.statements import Statement, StatementEntry
 from domain.statements.tables.strategies import Binding, Strategy
 from domain.statements.tables.targets import Target
@@ -13,13 +14,17 @@ __all__ = [
     "Binding",
     "Customer",
     "Cycle",
+    "Dispute",
     "Generation",
     "LedgerDocument",
     "LedgerImport",
+    "Reply",
+    "ReplyRound",
     "Statement",
     "StatementEntry",
+    "StatementLink",
     "Strategy",
     "Target",
 ]
 
-CASES: tuple[type[Case], ...] = (Cycle,)
+CASES: tuple[type[Case], ...] = (Cycle, Reply, ReplyRound)

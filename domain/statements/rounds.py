@@ -1,0 +1,47 @@
+"""Statements that await their customer are timed in rounds, so that thousands cost one workflow."""
+
+from collections.abc import Sequence
+from datetime import datetime, time, timedelta
+from uuid import UUID
+
+from sqlmodel import col
+
+from domain.core.transaction import Tx
+from domain.core.working_time import after_working
+from domain.statements.rules.replies import RoundState
+from domain.statements.tables import Reply, ReplyRound
+
+
+async def enrol(tx: Tx, replies: Sequence[Reply]) -> None:
+    """Start the wait for these customers, unless the site chases nobody."""
+    settings = (await tx.site()).customer_page
+    if not settings.chases:
+        return
+    deadline = await office_time_after(tx, settings.remind_minutes)
+    rounds = {org_id: await _todays(tx, org_id, deadline) for org_id in {reply.org_id for reply in replies}}
+    for reply in replies:
+        reply.round_id, reply.reminder_owed = rounds[reply.org_id].id, True
+
+
+async def office_time_after(tx: Tx, minutes: float) -> datetime:
+    """No customer is reminded at night or on a holiday."""
+    return after_working(tx.now + timedelta(minutes=minutes), timedelta(), (await tx.site()).calendar)
+
+
+async def _todays(tx: Tx, org_id: UUID, deadline: datetime) -> ReplyRound:
+    zone = (await tx.site()).calendar.zone
+    today = datetime.combine(tx.now.astimezone(zone).date(), time(), zone)
+    query = tx.system.select(ReplyRound).where(
+        col(ReplyRound.org_id) == org_id,
+        col(ReplyRound.created_at) >= today,
+        ReplyRound.in_state(RoundState.WAITING),
+        col(ReplyRound.deadline) > tx.now,
+        col(ReplyRound.deadline) <= deadline,
+    )
+    # Reminding locks a round before its statements, and sending comes the other way. So a busy round is passed over.
+    query = query.with_for_update(key_share=True, skip_locked=True).execution_options(populate_existing=True)
+    if found := await tx.first(query):
+        # Only ever later, so its workflow need not be woken.
+        found.deadline = deadline
+        return found
+    return await tx.system.create(ReplyRound(org_id=org_id, deadline=deadline))
