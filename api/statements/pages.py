@@ -1,5 +1,4 @@
-from datetime import timedelta
-from typing import Annotated, Any
+from typing import Annotated
 from uuid import UUID
 
 from fastapi import Depends, Response
@@ -7,16 +6,15 @@ from sqlmodel import col
 
 from api.dependencies import BLANK_IS_NONE, Calling, Paged, Read, Words
 from api.pages import Render, page_router
-from domain.core.queries import count, page_of
+from domain.core.queries import page_of
 from domain.core.transaction import Tx
 from domain.core.values import Labelled
 from domain.people.tables import Organisation
-from domain.statements import customers, queries, strategies
+from domain.statements import customers, queries
 from domain.statements.reader import MOST_MEGABYTES
 from domain.statements.rules.ledger import MOST_ROWS
-from domain.statements.rules.periods import Frequency, Period
-from domain.statements.rules.states import CycleState, FileFormat
-from domain.statements.tables import READERS, Binding, Customer, Cycle, LedgerImport, Strategy
+from domain.statements.rules.states import CycleState
+from domain.statements.tables import READERS, Cycle, LedgerImport, Strategy
 
 
 async def _for_readers(call: Calling) -> None:
@@ -58,36 +56,6 @@ async def customers_page(render: Render, tx: Read, paging: Paged, words: Words =
     return await render("statements/customers.html", page=page, targets=targets, organisations=await _organisations(tx))
 
 
-@router.get("/strategies")
-async def strategies_page(render: Render, tx: Read) -> Response:
-    today = tx.now.astimezone((await tx.site()).calendar.zone).date()
-    found = await tx.all(tx.select(Strategy).order_by(col(Strategy.created_at)))
-    return await render(
-        "statements/strategies.html",
-        strategies=[await _outlook(tx, strategy) for strategy in found],
-        organisations=await _organisations(tx),
-        frequencies=_options(Frequency),
-        formats=_options(FileFormat),
-        last_month=Period.containing(Frequency.MONTHLY, today.replace(day=1) - timedelta(days=1)).first_day,
-    )
-
-
-@router.get("/strategies/{strategy_id}")
-async def strategy_page(strategy_id: UUID, render: Render, tx: Read, paging: Paged, words: Words = "") -> Response:
-    strategy = await tx.get(Strategy, strategy_id)
-    theirs = customers.search(tx, words).where(col(Customer.org_id) == strategy.org_id)
-    page = await page_of(tx, theirs, paging, default="code,asc")
-    ids = [customer.id for customer in page.items]
-    return await render(
-        "statements/strategy.html",
-        **await _outlook(tx, strategy),
-        page=page,
-        bound=set(await tx.all(strategies.bound_to(strategy.id).where(col(Binding.customer_id).in_(ids)))),
-        targets=await customers.targets_of(tx, ids),
-        formats=_options(FileFormat),
-    )
-
-
 @router.get("/imports")
 async def imports_page(render: Render, tx: Read, paging: Paged) -> Response:
     return await render(
@@ -105,13 +73,3 @@ def _options(codes: type[Labelled]) -> dict[str, str]:
 async def _organisations(tx: Tx) -> dict[UUID, str]:
     found = await tx.all(tx.select(Organisation).order_by(col(Organisation.created_at)))
     return {organisation.id: organisation.name for organisation in found}
-
-
-async def _outlook(tx: Tx, strategy: Strategy) -> dict[str, Any]:
-    period = strategies.next_period(strategy, await strategies.last_cycle(tx, strategy))
-    return {
-        "strategy": strategy,
-        "customers": await count(tx, strategies.bound_to(strategy.id)),
-        "period": period,
-        "due_at": period.due_at(strategy.run_day, strategy.run_at, (await tx.site()).calendar.zone),
-    }

@@ -9,17 +9,14 @@ from api.dependencies import Paged, Read, Words, Write
 from api.envelope import Envelope, Listing, Receipt, listing, ok
 from api.files.routes import receive
 from api.statements import views
-from domain.core.actor import Role
 from domain.core.money import in_capitals
 from domain.core.queries import page_of
-from domain.core.transaction import Tx
 from domain.files.rules import Purpose
 from domain.statements import customers, ledger, queries, strategies
-from domain.statements.cycles.opening import open_due_cycles
 from domain.statements.reader import read_apart
 from domain.statements.rules.faults import BadLedger
 from domain.statements.rules.states import CycleState
-from domain.statements.tables import Customer, Cycle, LedgerImport, Statement, Strategy
+from domain.statements.tables import Customer, Cycle, LedgerImport, Statement
 
 router = APIRouter(prefix="/api/statements", tags=["statements"])
 
@@ -79,44 +76,6 @@ async def switch_target(target_id: UUID, switch: Switch, write: Write) -> Envelo
     return await write(Receipt, customers.switch_target, target_id, switch)
 
 
-@router.get("/strategies")
-async def list_strategies(tx: Read, paging: Paged) -> Envelope[Listing[views.StrategyView]]:
-    return listing(await page_of(tx, tx.select(Strategy), paging), views.StrategyView.model_validate)
-
-
-@router.post("/strategies")
-async def create_strategy(body: strategies.NewStrategy, write: Write) -> Envelope[Receipt]:
-    """Its Temporal Schedule is `statement-tick/{id}`. The first period may be in the past."""
-    return await write(Receipt, strategies.create, body)
-
-
-@router.put("/strategies/{strategy_id}")
-async def edit_strategy(strategy_id: UUID, body: strategies.Terms, write: Write) -> Envelope[Receipt]:
-    return await write(Receipt, strategies.edit, strategy_id, body)
-
-
-@router.post("/strategies/{strategy_id}/bind")
-async def bind_customers(strategy_id: UUID, body: strategies.Selection, write: Write) -> Envelope[Receipt]:
-    return await write(Receipt, strategies.bind, strategy_id, body)
-
-
-@router.post("/strategies/{strategy_id}/unbind")
-async def unbind_customers(strategy_id: UUID, body: strategies.Selection, write: Write) -> Envelope[Receipt]:
-    return await write(Receipt, strategies.unbind, strategy_id, body)
-
-
-@router.post("/strategies/{strategy_id}/run")
-async def run_strategy(strategy_id: UUID, write: Write) -> Envelope[views.Opened]:
-    """Open the cycles that are due now, without waiting for the Schedule's next tick."""
-    return await write(views.Opened, _run, strategy_id)
-
-
-@router.post("/strategies/{strategy_id}/{switch}")
-async def switch_strategy(strategy_id: UUID, switch: Switch, write: Write) -> Envelope[Receipt]:
-    """Periods that fall due while a strategy is disabled are made once it is enabled again."""
-    return await write(Receipt, strategies.switch, strategy_id, switch)
-
-
 @router.get("/cycles")
 async def list_cycles(
     tx: Read, paging: Paged, status: CycleState | None = None, strategy_id: OfStrategy = None
@@ -154,8 +113,3 @@ async def get_statement(statement_id: UUID, tx: Read) -> Envelope[views.Statemen
             entries=[views.EntryView(**asdict(entry), goods=list(goods)) for entry, goods in sheet.entries],
         )
     )
-
-
-async def _run(tx: Tx, strategy_id: UUID) -> views.Opened:
-    tx.actor.require(Role.CLERK)
-    return views.Opened(cycle_ids=[cycle.id for cycle in await open_due_cycles(tx, strategy_id, tx.now)])

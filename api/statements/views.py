@@ -1,7 +1,7 @@
 """What the JSON routes answer. Amounts are in fen."""
 
 from collections.abc import Mapping
-from datetime import date, datetime, time
+from datetime import datetime
 from decimal import Decimal
 from uuid import UUID
 
@@ -10,9 +10,9 @@ from domain.core.values import Shape
 from domain.notifications.rules import Channel
 from domain.statements.queries import Result
 from domain.statements.rules.documents import DocumentType
-from domain.statements.rules.periods import Frequency
 from domain.statements.rules.receipts import ReceiveStatus
-from domain.statements.rules.states import FileFormat, GenerationState, Sending, SentStatus, TargetKind
+from domain.statements.rules.states import GenerationState, Sending, SentStatus
+from domain.statements.rules.targets import TargetKind
 from domain.statements.tables import Cycle
 
 
@@ -38,22 +38,6 @@ class CustomerView(Shape):
     code: str
     name: str
     targets: list[TargetView] = []
-
-
-class StrategyView(Receipt):
-    org_id: UUID
-    name: str
-    frequency: Frequency
-    starts_on: date
-    run_day: int
-    run_at: time
-    file_format: FileFormat
-    auto_send: bool
-    send_without_debt: bool
-
-
-class Opened(Shape):
-    cycle_ids: list[UUID]
 
 
 class CycleView(Receipt):

@@ -1,25 +1,24 @@
-"""Strategies: when statements are made, for whom, and what is done with them."""
+"""Strategies: when statements are made, what goes on them, and what is done with them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 from datetime import date, time
 from itertools import islice
-from typing import Annotated
+from typing import Annotated, Any
 from uuid import UUID
 
 from pydantic import AfterValidator, Field
-from sqlalchemy import literal
-from sqlalchemy.dialects.postgresql import insert
-from sqlmodel import col, delete, select
-from sqlmodel.sql.expression import SelectOfScalar
+from sqlmodel import col
 
 from domain.core.errors import Invalid
-from domain.core.queries import count
 from domain.core.transaction import Tx
 from domain.core.values import Input, Name
 from domain.people.tables import Organisation
-from domain.statements.rules.periods import Frequency, Period, due_periods
-from domain.statements.rules.states import FileFormat
-from domain.statements.tables import Binding, Customer, Cycle, Strategy
+from domain.statements.bindings import bound_to as bound_to
+from domain.statements.rules.documents import DocumentType
+from domain.statements.rules.formats import FileFormat
+from domain.statements.rules.periods import DailyWindow, Frequency, Period, Run, coming
+from domain.statements.rules.selection import CHOOSABLE_TYPES, SaleSubtype
+from domain.statements.tables import Cycle, Strategy
 
 # A mistyped year must not send customers hundreds of statements.
 MOST_PAST_PERIODS = 62
@@ -34,8 +33,13 @@ def _local_minute(given: time) -> time:
 class Terms(Input):
     name: Name
     starts_on: date = Field(ge=date(2000, 1, 1), lt=date(2200, 1, 1), description="A day in the first period.")
+    daily_window: DailyWindow = Field(default=DailyWindow.YESTERDAY, description="For a daily strategy.")
     run_day: int = Field(default=1, ge=1, le=31, description="For a monthly strategy: the day of the next month.")
     run_at: Annotated[time, AfterValidator(_local_minute)] = time(9)
+    document_types: tuple[DocumentType, ...] = Field(
+        default=CHOOSABLE_TYPES, description="Openings always count, and cancellations whenever receipts do."
+    )
+    sale_subtypes: tuple[SaleSubtype, ...] = tuple(SaleSubtype)
     file_format: FileFormat = FileFormat.PDF
     auto_send: bool = True
     send_without_debt: bool = False
@@ -46,15 +50,9 @@ class NewStrategy(Terms):
     org_id: UUID | None = None
 
 
-class Selection(Input):
-    customer_ids: list[UUID] = Field(default=[], max_length=5000)
-    everyone: bool = Field(default=False, description="All the customers that the organisation has now.")
-
-
 async def create(tx: Tx, new: NewStrategy) -> Strategy:
     organisation = await tx.get(Organisation, new.org_id or tx.actor.org_id)
-    strategy = Strategy(**new.model_dump(exclude={"org_id"}), org_id=organisation.id)
-    strategy.starts_on = Period.containing(new.frequency, new.starts_on).first_day
+    strategy = Strategy(**_columns(new, new.frequency), frequency=new.frequency, org_id=organisation.id)
     await _ensure_recent(tx, strategy)
     return await tx.create(strategy)
 
@@ -62,10 +60,9 @@ async def create(tx: Tx, new: NewStrategy) -> Strategy:
 async def edit(tx: Tx, strategy_id: UUID, terms: Terms) -> Strategy:
     """Periods that have a cycle are left as they are, so an edit never resends."""
     async with tx.act(Strategy, strategy_id, "edit") as strategy:
-        starts_on = Period.containing(strategy.frequency, terms.starts_on).first_day
-        moved = starts_on != strategy.starts_on
-        strategy.sqlmodel_update(terms.model_dump() | {"starts_on": starts_on})
-        if moved:
+        started_on = strategy.starts_on
+        strategy.sqlmodel_update(_columns(terms, strategy.frequency))
+        if strategy.starts_on != started_on:
             if await last_cycle(tx, strategy):
                 raise Invalid.field("startsOn", "已经出过账，不能再改起始账期")
             await _ensure_recent(tx, strategy)
@@ -77,52 +74,36 @@ async def switch(tx: Tx, strategy_id: UUID, action: str) -> Strategy:
         return strategy
 
 
-async def bind(tx: Tx, strategy_id: UUID, selection: Selection) -> Strategy:
-    chosen, note = await _chosen(tx, strategy_id, selection)
-    async with tx.act(Strategy, strategy_id, "bind", note) as strategy:
-        rows = chosen.with_only_columns(literal(strategy.id), col(Customer.id))
-        await tx.session.exec(
-            insert(Binding).from_select(["strategy_id", "customer_id"], rows).on_conflict_do_nothing()
-        )
-    return strategy
-
-
-async def unbind(tx: Tx, strategy_id: UUID, selection: Selection) -> Strategy:
-    chosen, note = await _chosen(tx, strategy_id, selection)
-    async with tx.act(Strategy, strategy_id, "unbind", note) as strategy:
-        theirs = col(Binding.customer_id).in_(chosen.with_only_columns(col(Customer.id)))
-        await tx.session.exec(delete(Binding).where(col(Binding.strategy_id) == strategy.id, theirs))
-    return strategy
-
-
-def bound_to(strategy_id: UUID) -> SelectOfScalar[UUID]:
-    return select(Binding.customer_id).where(col(Binding.strategy_id) == strategy_id)
-
-
 async def last_cycle(tx: Tx, strategy: Strategy) -> Cycle | None:
     query = tx.system.select(Cycle).where(col(Cycle.strategy_id) == strategy.id)
     return await tx.first(query.order_by(col(Cycle.first_day).desc()))
 
 
-def next_period(strategy: Strategy, last: Cycle | None) -> Period:
-    return last.period.next if last else Period(strategy.frequency, strategy.starts_on)
+async def coming_runs(tx: Tx, strategy: Strategy) -> Iterator[Run]:
+    """The runs that have no cycle yet, without end. The first may be overdue."""
+    timing = strategy.timing((await tx.site()).calendar.zone)
+    if last := await last_cycle(tx, strategy):
+        return coming(timing, last.period.next, last.ends_at)
+    return coming(timing, Period(strategy.frequency, strategy.starts_on))
 
 
-async def _chosen(tx: Tx, strategy_id: UUID, selection: Selection) -> tuple[SelectOfScalar[Customer], str]:
-    """The customers, and their codes for the audit trail."""
-    strategy = await tx.get(Strategy, strategy_id)
-    query = tx.select(Customer).where(col(Customer.org_id) == strategy.org_id)
-    if selection.everyone:
-        return query, f"全部 {await count(tx, query)} 位客户"
-    query = query.where(col(Customer.id).in_(selection.customer_ids))
-    found: Sequence[Customer] = await tx.all(query)
-    if not found or len(found) != len(set(selection.customer_ids)):
-        raise Invalid.field("customerIds", "请选择这个机构的客户")
-    return query, "、".join(customer.code for customer in found)
+def _columns(terms: Terms, frequency: Frequency) -> dict[str, Any]:
+    """In one order and spelling, so that the audit trail shows only real changes."""
+    types = tuple(type for type in CHOOSABLE_TYPES if type in terms.document_types)
+    subtypes = tuple(subtype for subtype in SaleSubtype if subtype in terms.sale_subtypes)
+    if not types:
+        raise Invalid.field("documentTypes", "请至少选择销售、退货、收款、退款中的一种")
+    if DocumentType.RECEIPT_CANCEL in terms.document_types and DocumentType.RECEIPT not in types:
+        raise Invalid.field("documentTypes", "撤销收款随收款一起计入，不能单独选择")
+    if DocumentType.SALE in types and not subtypes:
+        raise Invalid.field("saleSubtypes", "计入销售时，请至少选择一种销售类型")
+    return terms.model_dump(include=set(Terms.model_fields)) | {
+        "starts_on": Period.containing(frequency, terms.starts_on).first_day,
+        "document_types": types,
+        "sale_subtypes": subtypes,
+    }
 
 
 async def _ensure_recent(tx: Tx, strategy: Strategy) -> None:
-    zone = (await tx.site()).calendar.zone
-    due = due_periods(next_period(strategy, None), strategy.run_day, strategy.run_at, zone, tx.now)
-    if any(islice(due, MOST_PAST_PERIODS, None)):
+    if next(islice(await coming_runs(tx, strategy), MOST_PAST_PERIODS, None)).due_at <= tx.now:
         raise Invalid.field("startsOn", f"最多补出 {MOST_PAST_PERIODS} 期。更早的单据会计入第一期的期初")

@@ -1,6 +1,5 @@
 from collections.abc import Sequence
 
-from domain.core.lifecycle import Standing
 from domain.core.transaction import Tx
 from domain.core.workflows import Timetable
 from domain.statements.tables import Strategy
@@ -18,7 +17,7 @@ async def timetables(tx: Tx) -> Sequence[Timetable]:
             record_id=strategy.id,
             hour=strategy.run_at.hour,
             minute=strategy.run_at.minute,
-            paused=strategy.state is not Standing.ACTIVE,
+            paused=not strategy.enabled,
         )
         for strategy in await tx.all(tx.select(Strategy))
     ]

@@ -1,9 +1,7 @@
 """The pure rules: figures, receipt status and periods."""
 
 from dataclasses import replace
-from datetime import UTC, date, datetime, time, timedelta
-from itertools import pairwise
-from zoneinfo import ZoneInfo
+from datetime import date, timedelta
 
 import pytest
 from hypothesis import given
@@ -12,7 +10,7 @@ from hypothesis import strategies as st
 from domain.statements.rules.documents import Document, DocumentType, Key, Reference, post
 from domain.statements.rules.faults import BadLedger
 from domain.statements.rules.figures import Figures, counted_by, draw_up
-from domain.statements.rules.periods import Frequency, Period, due_periods
+from domain.statements.rules.periods import Frequency, Period
 from domain.statements.rules.receipts import receive_status
 from sandbox.demo.statements import ZONE
 from tests.statements.samples import postings
@@ -98,28 +96,6 @@ def test_receipt_status_follows_the_current_facts(later, status):
     ledger = postings("A,OLD,2026-01-05,sale,50", "A,S,2026-02-05,sale,100", *later)
     assert receive_status(ledger, [Key(DocumentType.SALE, "S")]) == status
     assert receive_status(ledger, []) == 2
-
-
-def test_day_31_runs_on_the_last_day_of_a_shorter_month():
-    january = Period(Frequency.MONTHLY, date(2028, 1, 1))
-    due = datetime(2028, 2, 29, 9, tzinfo=ZONE)
-    assert list(due_periods(january, 31, time(9), ZONE, due - timedelta(seconds=1))) == []
-    assert list(due_periods(january, 31, time(9), ZONE, due)) == [january]
-
-
-@given(
-    st.sampled_from(Frequency),
-    st.dates(date(2020, 1, 1), date(2030, 1, 1)),
-    st.integers(1, 31),
-    st.times(),
-    st.sampled_from([ZONE, ZoneInfo("America/Santiago"), ZoneInfo("Europe/London")]),
-)
-def test_due_periods_are_over_and_leave_no_gap(frequency, day, run_day, run_at, zone):
-    now = datetime.combine(day + timedelta(days=130), time(12), UTC)
-    windows = [each.window(zone) for each in due_periods(Period.containing(frequency, day), run_day, run_at, zone, now)]
-    assert len(windows) >= 3
-    assert all(earlier.start < earlier.end == later.start for earlier, later in pairwise(windows))
-    assert windows[-1].end <= now
 
 
 SIGNS = {"opening": 1, "sale": 1, "return": -1, "receipt": -1, "refund": 1}

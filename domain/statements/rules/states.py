@@ -7,30 +7,13 @@ from domain.core.actor import SYSTEM, Role
 from domain.core.lifecycle import NEW, STAY, Lifecycle, Move, Standing, register
 from domain.core.values import Labelled
 from domain.notifications.rules import GIVEN_UP, DeliveryState
+from domain.statements.rules.formats import FileFormat as FileFormat
 
 CLERKS = frozenset({Role.CLERK})
 READERS = CLERKS | {Role.ADMIN}
 
 CUSTOMER = register("customer", "客户", CLERKS)
-TARGET = register("send_target", "发送对象", CLERKS)
-STRATEGY = register(
-    "strategy",
-    "对账策略",
-    CLERKS,
-    Move("bind", "绑定客户", tuple(Standing), STAY, CLERKS),
-    Move("unbind", "解绑客户", tuple(Standing), STAY, CLERKS),
-    wakes="strategy_changed",
-)
 LEDGER_IMPORT = Lifecycle("ledger_import", "往来账", [Move("create", "导入", NEW, Standing.ACTIVE, CLERKS)])
-
-
-class TargetKind(Labelled):
-    WECOM_MEMBER = "WECOM_MEMBER", "企业微信成员"
-
-
-class FileFormat(Labelled):
-    PDF = "PDF", "PDF"
-    NONE = "NONE", "不生成文件"
 
 
 class CycleState(Labelled):
@@ -105,13 +88,23 @@ STATEMENT = Lifecycle(
 
 
 class Sending(Labelled):
-    """What was decided about sending a statement. What then came of it is in its deliveries."""
+    """Where a statement stands, over all its send records. Only `sends.standing` works it out."""
 
-    OWED = "OWED", "待发送", "waiting"
+    OWED = "OWED", "未发送", "waiting"
+    HELD = "HELD", "待核对后发送", "waiting"
     QUEUED = "QUEUED", "发送中", "active"
+    AWAITING_STAFF = "AWAITING_STAFF", "待员工确认群发", "waiting"
+    SENT = "SENT", "已发给客户", "good"
+    SENT_TO_STAFF = "SENT_TO_STAFF", "已发给员工", "good"
+    FAILED = "FAILED", "发送失败", "bad"
+    UNKNOWN = "UNKNOWN", "结果未知", "bad"
     NO_TARGET = "NO_TARGET", "没有可用的发送对象", "bad"
     NO_DEBT = "NO_DEBT", "无欠款，无需发送"
     SWITCHED_OFF = "SWITCHED_OFF", "策略设为不发送"
+
+    @property
+    def status(self) -> "SentStatus":
+        return {"good": SentStatus.SENT, "bad": SentStatus.FAILED}.get(self.tone, SentStatus.NO)
 
 
 class SentStatus(IntEnum):

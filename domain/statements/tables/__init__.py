@@ -5,13 +5,14 @@ from domain.statements.tables.cycles import Cycle, Generation
 from domain.statements.tables.ledger import LedgerDocument, LedgerImport
 from domain.statements.tables.replies import Dispute, Reply, ReplyRound, StatementLink
 from domain.statements.tables.statements import Statement, StatementEntry
-from domain.statements.tables.strategies import Binding, Strategy
+from domain.statements.tables.strategies import Binding, BindingChange, Strategy
 from domain.statements.tables.targets import Target
 
 __all__ = [
     "CASES",
     "READERS",
     "Binding",
+    "BindingChange",
     "Customer",
     "Cycle",
     "Dispute",
