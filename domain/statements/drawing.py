@@ -13,8 +13,9 @@ from domain.core.transaction import Tx
 from domain.statements.ledger import Account, accounts, latest_edition
 from domain.statements.rules.documents import Key, Posting
 from domain.statements.rules.faults import BadLedger
-from domain.statements.rules.figures import Entry, Figures, counted_by, draw_up
+from domain.statements.rules.figures import Entry, Figures, Stated, counted_by, draw_up, selected
 from domain.statements.rules.periods import Window
+from domain.statements.rules.selection import Selection
 from domain.statements.tables import Customer, Statement, Strategy
 
 
@@ -25,6 +26,7 @@ class Drawing:
     customer: Customer
     window: Window
     edition: int
+    selection: Selection
     figures: Figures
     entries: list[Entry]
     # The stored version of each document.
@@ -32,13 +34,14 @@ class Drawing:
 
 
 async def draw(tx: Tx, strategy: Strategy, window: Window, customer_ids: Collection[UUID]) -> dict[UUID, Drawing | str]:
-    """The next statement in each customer's series, or the reason why there can be none. In the order of their codes."""
-    return await draw_after(tx, strategy, window, customer_ids, await last_statements(tx, strategy, customer_ids))
+    """The next statement in each customer's series, or the reason why there can be none, in the order of codes."""
+    previous = await last_statements(tx, strategy, customer_ids)
+    return await draw_after(tx, strategy.selection, window, customer_ids, previous)
 
 
 async def draw_after(
     tx: Tx,
-    strategy: Strategy | None,
+    selection: Selection,
     window: Window,
     customer_ids: Collection[UUID],
     previous: Mapping[UUID, Statement],
@@ -52,8 +55,9 @@ async def draw_after(
     ledgers = await accounts(tx, customer_ids)
     drawings: dict[UUID, Drawing | str] = {}
     for customer in customers:
+        account, last = ledgers[customer.id], previous.get(customer.id)
         try:
-            drawings[customer.id] = draw_one(customer, ledgers[customer.id], window, edition, previous.get(customer.id))
+            drawings[customer.id] = _draw(customer, account, window, edition, selection, last)
         except BadLedger as bad:
             drawings[customer.id] = bad.faults[0].chinese
         except RuleBroken as broken:
@@ -61,7 +65,9 @@ async def draw_after(
     return drawings
 
 
-def draw_one(customer: Customer, account: Account, window: Window, edition: int, previous: Statement | None) -> Drawing:
+def _draw(
+    customer: Customer, account: Account, window: Window, edition: int, selection: Selection, previous: Statement | None
+) -> Drawing:
     """A statement starts where the previous one ended, so it also covers any period that was missed or deleted."""
     stated = None
     if previous:
@@ -70,20 +76,20 @@ def draw_one(customer: Customer, account: Account, window: Window, edition: int,
         if previous.stale:
             raise RuleBroken(f"上期对账单 {previous.number} 需要先重新生成，否则同一张单据会列两次")
         window, stated = Window(previous.ends_at, window.end), counted_in(previous, account)
-    drawn = draw_up(window, account.postings(edition), stated)
+    drawn = draw_up(window, account.postings(edition), stated, selection)
     if previous and drawn.figures.opening != previous.closing:
         raise RuleBroken(f"往来账与上期对账单 {previous.number} 的期末不符，请联系运维")
-    return Drawing(customer, window, edition, drawn.figures, drawn.entries, account.row_ids(edition))
+    return Drawing(customer, window, edition, selection, drawn.figures, drawn.entries, account.row_ids(edition))
 
 
-def postings_behind(statement: Statement, account: Account) -> dict[Key, Posting]:
+def postings_behind(statement: Statement, account: Account) -> Mapping[Key, Posting]:
     """The ledger as a statement saw it. Those dated before its end add up to its closing."""
-    return account.postings(statement.edition)
+    return selected(account.postings(statement.edition), statement.selection)
 
 
-def counted_in(statement: Statement, account: Account) -> list[Posting]:
+def counted_in(statement: Statement, account: Account) -> Stated:
     """What a series has counted, up to and with this statement."""
-    return counted_by(statement.ends_at, postings_behind(statement, account))
+    return counted_by(statement.ends_at, account.postings(statement.edition), statement.selection)
 
 
 async def last_statements(

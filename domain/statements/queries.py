@@ -141,7 +141,8 @@ async def sheets_of(tx: Tx, statements: Sequence[Statement]) -> dict[UUID, Sheet
     }
     query = select(StatementEntry, LedgerDocument).join(LedgerDocument).where(_on(statements))
     for row, document in await tx.session.exec(query.order_by(col(StatementEntry.position))):
-        entry = Entry(document.type, document.number, document.at, row.change, row.waived, row.late, row.corrected)
+        flags = row.late, row.corrected, row.reselected
+        entry = Entry(document.type, document.number, document.at, row.change, row.waived, *flags)
         sheets[row.statement_id].entries.append((entry, document.goods))
     return sheets
 

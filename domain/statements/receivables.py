@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from uuid import UUID
 
 from domain.core.transaction import Tx
+from domain.statements.drawing import postings_behind
 from domain.statements.ledger import accounts
 from domain.statements.rules.ageing import Ageing, age
 from domain.statements.tables import Statement
@@ -14,6 +15,6 @@ async def ageing_of(tx: Tx, statements: Sequence[Statement]) -> dict[UUID, Agein
     zone = (await tx.site()).calendar.zone
     ledgers = await accounts(tx, {statement.customer_id for statement in statements})
     return {
-        statement.id: age(ledgers[statement.customer_id].postings(statement.edition), statement.ends_at, zone)
+        statement.id: age(postings_behind(statement, ledgers[statement.customer_id]), statement.ends_at, zone)
         for statement in statements
     }

@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 from uuid import UUID
 
-from sqlalchemy import insert
+from sqlalchemy import func, insert, literal, select
 
+from domain.core.columns import array
 from domain.core.transaction import Tx
 from domain.people.tables import Organisation
 from domain.statements.drawing import Drawing
@@ -21,7 +22,7 @@ async def freeze(
     cycle_id: UUID | None = None,
     note: str | None = None,
 ) -> list[Statement]:
-    """The drawings are of one organisation. `action` is "create" for a cycle's own statements, and "draft" otherwise."""
+    """The drawings are of one organisation. `action` is "create" when a period falls due, and "draft" otherwise."""
     if not drawings:
         return []
     org_id = drawings[0].customer.org_id
@@ -40,6 +41,7 @@ async def freeze(
             starts_at=drawing.window.start,
             ends_at=drawing.window.end,
             edition=drawing.edition,
+            selection=drawing.selection,
             checked_at=tx.now if action == "create" else None,
             closing=drawing.figures.closing,
             **vars(drawing.figures),
@@ -48,7 +50,10 @@ async def freeze(
     ]
     await tx.create_all(statements, action, note)
     if rows := [row for pair in zip(statements, drawings, strict=True) for row in _entry_rows(*pair)]:
-        await tx.session.exec(insert(StatementEntry), params=rows)
+        # One statement with an array for each column costs a fraction of one statement for each row.
+        columns = StatementEntry.metadata.tables["statement_entries"].columns
+        arrays = (func.unnest(literal([row[each.name] for row in rows], array(each.type))) for each in columns)
+        await tx.session.exec(insert(StatementEntry).from_select(columns.keys(), select(*arrays)))
     return statements
 
 
@@ -62,4 +67,5 @@ def _entry_rows(statement: Statement, drawing: Drawing) -> Iterator[dict[str, An
             "waived": entry.waived,
             "late": entry.late,
             "corrected": entry.corrected,
+            "reselected": entry.reselected,
         }

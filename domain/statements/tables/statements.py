@@ -5,18 +5,19 @@ from uuid import UUID
 from sqlalchemy import BigInteger, ColumnElement, Index
 from sqlmodel import Field, SQLModel, col
 
-from domain.core.columns import code, unique
+from domain.core.columns import code, json, unique
 from domain.core.records import Record
 from domain.statements.rules import states
 from domain.statements.rules.figures import Figures
 from domain.statements.rules.periods import Window
+from domain.statements.rules.selection import Selection
 from domain.statements.rules.states import LIVE, READERS, Sending, StatementState
 
 _LIVE = "state IN ('DRAFT', 'CHECKED')"
 
 
 class Statement(Record, table=True):
-    """What it shows is frozen. A customer's live statements under one strategy are a series; a manual one is in none."""
+    """What it shows is frozen. A customer's live statements under one strategy are a series."""
 
     __tablename__ = "statements"
     __table_args__ = (
@@ -55,6 +56,7 @@ class Statement(Record, table=True):
     ends_at: datetime
     # It was drawn up from the ledger as this import left it.
     edition: int
+    selection: Selection = Field(sa_type=json(Selection))
 
     opening: int = Field(sa_type=BigInteger)
     sales: int = Field(sa_type=BigInteger)
@@ -102,3 +104,4 @@ class StatementEntry(SQLModel, table=True):
     waived: int = Field(sa_type=BigInteger)
     late: bool
     corrected: bool
+    reselected: bool
