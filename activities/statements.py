@@ -1,17 +1,16 @@
 import asyncio
 
-from anyio import BrokenWorkerProcess, to_process
+from anyio import BrokenWorkerProcess
 from temporalio import activity
 from typst import TypstError
 
-from activities import files
+from activities import statement_files
 from activities.services import Activities
 from domain.core.errors import Refusal
 from domain.core.workflows import Progress, Ref
-from domain.files.rules import Purpose
 from domain.files.tables import StoredFile
-from domain.statements import pdf
 from domain.statements.cycles import closing, freezing, opening, rendering, sending
+from domain.statements.rules.formats import FileFormat
 from domain.statements.rules.sheet import Sheet
 
 # After this many tries, a renderer that dies is taken to be one customer's failure.
@@ -38,7 +37,7 @@ class StatementActivities(Activities):
     async def render_next_files(self, ref: Ref) -> None:
         async with self.begin(ref) as tx:
             sheets = await rendering.next_sheets(tx, ref.record_id)
-        outcomes = await asyncio.gather(*(self._file_or_failure(ref, sheet) for sheet in sheets.values()))
+        outcomes = await asyncio.gather(*(self._file_or_failure(ref, sheets[each], each.format) for each in sheets))
         async with self.begin(ref) as tx:
             await rendering.attach_files(tx, ref.record_id, dict(zip(sheets, outcomes, strict=True)))
 
@@ -50,14 +49,12 @@ class StatementActivities(Activities):
     async def complete_or_ask_the_clerk(self, ref: Ref) -> None:
         await self.act(ref, closing.settle)
 
-    async def _file_or_failure(self, ref: Ref, sheet: Sheet) -> StoredFile | str:
+    async def _file_or_failure(self, ref: Ref, sheet: Sheet, wanted: FileFormat) -> StoredFile | str:
         try:
-            content = await to_process.run_sync(pdf.render, sheet, cancellable=True)
-            store = self.services.store
-            return await files.put(store, ref.tenant_id, Purpose.STATEMENT, sheet.file_name, content, trusted=True)
+            return await statement_files.stored(self.services.store, ref.tenant_id, sheet, wanted)
         except Refusal as refusal:
             return refusal.message
         except (BrokenWorkerProcess, TypstError):
             if activity.info().attempt < _RENDER_ATTEMPTS:
                 raise
-            return "PDF 排版失败，请联系运维"
+            return "文件排版失败，请联系运维"

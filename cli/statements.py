@@ -26,11 +26,11 @@ def preview(
     """Print a month's figures, one JSON object for each customer with a balance or a movement."""
     import anyio
 
-    from domain.core.errors import Refusal
     from domain.files.rules import LARGEST
-    from domain.statements import pdf
+    from domain.statements.printing import render
     from domain.statements.reader import read_apart
     from domain.statements.rules.faults import BadLedger
+    from domain.statements.rules.formats import FileFormat
     from domain.statements.rules.preview import preview_month, printed
 
     name = typer.format_filename(ledger)
@@ -53,17 +53,12 @@ def preview(
         typer.echo(json.dumps(printed(sheet, status), ensure_ascii=False))
     if out is None:
         return
-    unwritten = []
     for sheet, _ in previews:
         try:
             out.mkdir(parents=True, exist_ok=True)
-            (out / sheet.file_name).write_bytes(pdf.render(sheet))
+            (out / sheet.file_name(FileFormat.PDF)).write_bytes(render(sheet, FileFormat.PDF))
         except OSError as error:
             _stop(f"{typer.format_filename(out)}: cannot be written to: {error.strerror}")
-        except Refusal:
-            unwritten.append(f"{name}: customer {sheet.customer_code} has over {pdf.MOST_LINES:,} lines, so no PDF")
-    if unwritten:
-        _stop(*unwritten)
 
 
 def _stop(*messages: str) -> NoReturn:

@@ -67,6 +67,7 @@ class Purpose(Labelled):
     REBATE_TEMPLATE = "rebate_template", "返利模板"
     LEDGER = "ledger", "往来账"
     STATEMENT = "statement", "对账单"
+    LOGO = "logo", "标志"
 
 
 @dataclass(frozen=True)
@@ -96,7 +97,8 @@ POLICIES = {
     Purpose.MAPPING: Policy(20, _TABLES, "CSV 或 Excel 表格", _MAPPERS, _MAPPERS),
     Purpose.REBATE_TEMPLATE: Policy(5, {XLSX, ZIP}, "xlsx 表格", _TEMPLATE_KEEPERS, _TEMPLATE_KEEPERS),
     Purpose.LEDGER: Policy(50, _TABLES, "CSV 或 Excel 表格", {Role.CLERK}, {Role.CLERK}),
-    Purpose.STATEMENT: Policy(20, {PDF}, "PDF", SYSTEM, {Role.CLERK}),
+    Purpose.STATEMENT: Policy(20, {PDF, "image/png", XLSX}, "PDF、PNG 或 xlsx", SYSTEM, {Role.CLERK}),
+    Purpose.LOGO: Policy(5, PHOTOS, "PNG 或 JPG 图片", {Role.CLERK, Role.ADMIN}, {Role.CLERK, Role.ADMIN}),
 }
 LARGEST = max(policy.megabytes for policy in POLICIES.values()) * MEGABYTE
 

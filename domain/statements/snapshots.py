@@ -8,8 +8,8 @@ from sqlalchemy import func, insert, literal, select
 
 from domain.core.columns import array
 from domain.core.transaction import Tx
-from domain.people.tables import Organisation
 from domain.statements.drawing import Drawing
+from domain.statements.letterheads import heading_of
 from domain.statements.tables import Statement, StatementEntry
 
 
@@ -26,7 +26,7 @@ async def freeze(
     if not drawings:
         return []
     org_id = drawings[0].customer.org_id
-    issuer = (await tx.system.get(Organisation, org_id)).name
+    issuer, letterhead_id = await heading_of(tx, org_id)
     statements = [
         Statement(
             org_id=org_id,
@@ -38,6 +38,7 @@ async def freeze(
             customer_code=drawing.customer.code,
             customer_name=drawing.customer.name,
             issuer=issuer,
+            letterhead_id=letterhead_id,
             starts_at=drawing.window.start,
             ends_at=drawing.window.end,
             edition=drawing.edition,

@@ -7,7 +7,6 @@ from datetime import datetime, timedelta
 import pytest
 from sqlalchemy import text
 
-from domain.statements.pdf import MOST_LINES
 from sandbox.client import Refused, eventually
 from sandbox.control import Fault
 from sandbox.demo import statements as demo
@@ -194,19 +193,6 @@ async def test_a_refused_message_counts_as_sent_once_it_is_resent(company, desk,
     with pytest.raises(Refused, match="已经重发过"):
         await company.admin.post(resend)
     assert await arrivals(company) == {("newcomer", "text"): 1, ("newcomer", "file"): 1}
-
-
-async def test_a_statement_too_long_to_render_reaches_the_clerk_who_can_close_the_cycle(desk):
-    lines = [f"A,S1,{LAST}-05,sale,nail,1"] * MOST_LINES + [f"B,S2,{LAST}-05,sale,nail,1"]
-    await desk.import_ledger(ledger(*lines, header="customer,document,date,type,item,amount"))
-    (cycle,) = await desk.run_now(await desk.add_strategy(autoSend=False))
-
-    await desk.clerk.submit(await clerks_task(desk, cycle), "close", note="已另行处理")
-
-    results = await finished(desk, cycle)
-    assert "无法生成 PDF" in results["A"]["failure"]
-    assert results["A"]["statement"]["closing"] == MOST_LINES * 100
-    assert results["B"]["statement"]["fileId"]
 
 
 @pytest.mark.slow

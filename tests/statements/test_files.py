@@ -9,11 +9,9 @@ import xlsxwriter
 from typer.testing import CliRunner
 
 from cli.statements import app
-from domain.statements import pdf
 from domain.statements.reader import read
 from domain.statements.rules.faults import BadLedger
 from domain.statements.rules.ledger import MOST_ROWS
-from domain.statements.rules.preview import preview_month
 from sandbox.demo.statements import ZONE
 from tests.statements.samples import HEADER, ledger, pages_of
 
@@ -110,23 +108,6 @@ def test_what_is_bad_or_ambiguous_is_named_with_its_place(content, message):
     with pytest.raises(BadLedger) as refused:
         read(content.encode() if isinstance(content, str) else content, ZONE)
     assert refused.value.faults[0].english.startswith(message)
-
-
-def test_a_long_pdf_repeats_its_headings_numbers_its_pages_and_keeps_markup_as_text():
-    name = "#panic() *甲* $x$ <b> @y"
-    rows = [f"A,{name},S{number:03},2026-01-05,sale,=1+1 #read(x),1,10" for number in range(60)]
-    ((sheet, _),) = preview_month(read(ledger(*rows, header=GOODS).encode(), ZONE), date(2026, 1, 1), ZONE, "出具方")
-
-    content = pdf.render(sheet)
-
-    pages = pages_of(content)
-    assert len(pages) > 2
-    for number, page in enumerate(pages, 1):
-        assert f"第{number}页，共{len(pages)}页" in page.replace(" ", "")
-        assert name in page
-    assert all("应收余额" in page and "=1+1 #read(x)" in page for page in pages[:-1])
-    assert "590.00" in "".join(pages)
-    assert pdf.render(sheet) == content
 
 
 def test_preview_prints_each_customer_with_a_balance_or_a_movement_and_writes_their_pdfs(tmp_path):

@@ -2,6 +2,7 @@ from domain.core.records import Case
 from domain.statements.rules.states import READERS
 from domain.statements.tables.customers import Customer
 from domain.statements.tables.cycles import Cycle, Generation
+from domain.statements.tables.files import Letterhead, StatementFile
 from domain.statements.tables.ledger import LedgerDocument, LedgerImport
 from domain.statements.tables.replies import Dispute, Reply, ReplyRound, StatementLink
 from domain.statements.tables.statements import Statement, StatementEntry
@@ -19,10 +20,12 @@ __all__ = [
     "Generation",
     "LedgerDocument",
     "LedgerImport",
+    "Letterhead",
     "Reply",
     "ReplyRound",
     "Statement",
     "StatementEntry",
+    "StatementFile",
     "StatementLink",
     "Strategy",
     "Target",

@@ -52,6 +52,7 @@ class Statement(Record, table=True):
     customer_code: str
     customer_name: str
     issuer: str
+    letterhead_id: UUID | None = Field(default=None, foreign_key="statement_letterheads.id")
     starts_at: datetime
     ends_at: datetime
     # It was drawn up from the ledger as this import left it.

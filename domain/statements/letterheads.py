@@ -1,0 +1,30 @@
+"""Each station's letterhead."""
+
+from uuid import UUID
+
+from sqlmodel import col
+
+from domain.core.lifecycle import Standing
+from domain.core.transaction import Tx
+from domain.people.tables import Organisation
+from domain.statements.rules.letterhead import NewLetterhead, Wording
+from domain.statements.tables import Letterhead
+
+
+async def in_use(tx: Tx, org_id: UUID) -> Letterhead | None:
+    query = tx.select(Letterhead).where(col(Letterhead.org_id) == org_id, Letterhead.in_state(Standing.ACTIVE))
+    return await tx.first(query)
+
+
+async def heading_of(tx: Tx, org_id: UUID) -> tuple[str, UUID | None]:
+    """The `issuer` and `letterhead_id` of a statement that is frozen now."""
+    letterhead = await in_use(tx.system, org_id)
+    return (letterhead.name, letterhead.id) if letterhead else ((await tx.system.get(Organisation, org_id)).name, None)
+
+
+async def save(tx: Tx, org_id: UUID, new: NewLetterhead, logo: bytes | None) -> Letterhead:
+    await tx.lock(Organisation, org_id)
+    if old := await in_use(tx, org_id):
+        async with tx.act(Letterhead, old.id, "replace"):
+            logo = logo or (None if new.remove_logo else old.logo)
+    return await tx.create(Letterhead(org_id=org_id, logo=logo, **new.model_dump(include=set(Wording.model_fields))))
