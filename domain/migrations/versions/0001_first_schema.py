@@ -259,6 +259,36 @@ def upgrade() -> None:
         postgresql_where=sa.text("deleted_at IS NULL"),
     )
     op.create_table(
+        "statement_letterheads",
+        sa.Column("id", sa.Uuid(), nullable=False),
+        sa.Column("tenant_id", sa.Uuid(), nullable=False),
+        sa.Column("org_id", sa.Uuid(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("created_by", sa.Uuid(), nullable=False),
+        sa.Column("updated_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("updated_by", sa.Uuid(), nullable=False),
+        sa.Column("deleted_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("address", sa.String(), nullable=False),
+        sa.Column("phone", sa.String(), nullable=False),
+        sa.Column("account_name", sa.String(), nullable=False),
+        sa.Column("bank", sa.String(), nullable=False),
+        sa.Column("account_number", sa.String(), nullable=False),
+        sa.Column("footer", sa.String(), nullable=False),
+        sa.Column("logo", sa.LargeBinary(), nullable=True),
+        sa.ForeignKeyConstraint(["tenant_id"], ["tenants.id"], name=op.f("fk_statement_letterheads_tenant_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_statement_letterheads")),
+    )
+    op.create_index(
+        "uq_statement_letterheads_in_use",
+        "statement_letterheads",
+        ["org_id"],
+        unique=True,
+        postgresql_where=sa.text("state = 'ACTIVE'"),
+    )
+    op.create_table(
         "statement_rounds",
         sa.Column("id", sa.Uuid(), nullable=False),
         sa.Column("tenant_id", sa.Uuid(), nullable=False),
@@ -1125,9 +1155,11 @@ def upgrade() -> None:
         sa.Column("customer_code", sa.String(), nullable=False),
         sa.Column("customer_name", sa.String(), nullable=False),
         sa.Column("issuer", sa.String(), nullable=False),
+        sa.Column("letterhead_id", sa.Uuid(), nullable=True),
         sa.Column("starts_at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("ends_at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("edition", sa.Integer(), nullable=False),
+        sa.Column("selection", postgresql.JSONB(), nullable=False),
         sa.Column("opening", sa.BigInteger(), nullable=False),
         sa.Column("sales", sa.BigInteger(), nullable=False),
         sa.Column("returns", sa.BigInteger(), nullable=False),
@@ -1144,6 +1176,9 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["customer_id"], ["statement_customers.id"], name=op.f("fk_statements_customer_id")),
         sa.ForeignKeyConstraint(["cycle_id"], ["statement_cycles.id"], name=op.f("fk_statements_cycle_id")),
         sa.ForeignKeyConstraint(["file_id"], ["files.id"], name=op.f("fk_statements_file_id")),
+        sa.ForeignKeyConstraint(
+            ["letterhead_id"], ["statement_letterheads.id"], name=op.f("fk_statements_letterhead_id")
+        ),
         sa.ForeignKeyConstraint(["replaced_by_id"], ["statements.id"], name=op.f("fk_statements_replaced_by_id")),
         sa.ForeignKeyConstraint(["strategy_id"], ["statement_strategies.id"], name=op.f("fk_statements_strategy_id")),
         sa.ForeignKeyConstraint(["tenant_id"], ["tenants.id"], name=op.f("fk_statements_tenant_id")),
@@ -1302,6 +1337,7 @@ def upgrade() -> None:
         sa.Column("waived", sa.BigInteger(), nullable=False),
         sa.Column("late", sa.Boolean(), nullable=False),
         sa.Column("corrected", sa.Boolean(), nullable=False),
+        sa.Column("reselected", sa.Boolean(), nullable=False),
         sa.ForeignKeyConstraint(
             ["document_id"], ["ledger_documents.id"], name=op.f("fk_statement_entries_document_id")
         ),
@@ -1309,6 +1345,16 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("statement_id", "position", name=op.f("pk_statement_entries")),
     )
     op.create_index(op.f("ix_statement_entries_document_id"), "statement_entries", ["document_id"], unique=False)
+    op.create_table(
+        "statement_files",
+        sa.Column("statement_id", sa.Uuid(), nullable=False),
+        sa.Column("format", sa.Text(), nullable=False),
+        sa.Column("mark", sa.Text(), nullable=False),
+        sa.Column("file_id", sa.Uuid(), nullable=False),
+        sa.ForeignKeyConstraint(["file_id"], ["files.id"], name=op.f("fk_statement_files_file_id")),
+        sa.ForeignKeyConstraint(["statement_id"], ["statements.id"], name=op.f("fk_statement_files_statement_id")),
+        sa.PrimaryKeyConstraint("statement_id", "format", "mark", name=op.f("pk_statement_files")),
+    )
     op.create_table(
         "statement_generations",
         sa.Column("cycle_id", sa.Uuid(), nullable=False),
