@@ -13,7 +13,7 @@ from domain.core.queries import count, page_of
 from domain.core.transaction import Tx
 from domain.files.actions import accesses
 from domain.files.rules import POLICIES, Purpose
-from domain.procurement import control, queries
+from domain.procurement import control, queries, telling
 from domain.procurement.intake.queries import arrivals, takes_a_new_scan
 from domain.procurement.intake.rules import ArrivalState
 from domain.procurement.mapping.queries import has_number_formats
@@ -74,6 +74,7 @@ async def job_page(job_id: UUID, render: Render, tab: Literal["trace", "contract
         files={kept.file.id: kept for kept in files},
         views=await accesses(tx, [kept.file for kept in files if kept.visible], _LATEST_VIEWS) if audits else None,
         controls=await _controls(tx, job),
+        left_behind=telling.left_behind(job),
         undo_seconds=(await tx.site()).procurement.undo_seconds,
         in_words=in_words,
     )
@@ -87,6 +88,8 @@ async def _controls(tx: Tx, job: Job) -> set[str]:
     controls = control.offers(job, tx.actor)
     if await queries.heir(tx, job):
         controls -= {"reopen", "rerun"}
+    if _may_upload(tx) and (job.node, job.state) == (Node.REBATE_LINES, JobState.FAILED_MANUAL):
+        controls.add("workbook")
     if _may_upload(tx) and job.state is not JobState.CANCELLED:
         controls.add("add_file")
         if await takes_a_new_scan(tx, job):

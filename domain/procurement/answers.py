@@ -28,6 +28,8 @@ async def apply(tx: Tx, task: Task, note: str | None) -> None:
         case forms.ADOPT.action:
             given = parse(_Adoption, task.answer, "fields")
             await control.adopt(tx, job_id, given.document_no, note, approved=bool(given.approved))
+        case forms.WRITE_AGAIN.action:
+            await control.write_again(tx, job_id, note)
         case forms.STOPPED.action:
             await control.confirm_stopped_and_retry(tx, job_id, note)
         case forms.KEEP_WAITING.action:

@@ -7,7 +7,7 @@ from domain.core.transaction import Tx
 from domain.procurement import queries, review, telling
 from domain.procurement.mapping.queries import rules_for
 from domain.procurement.rules import forms, questions, words
-from domain.procurement.rules.nodes import BotError, JobState
+from domain.procurement.rules.nodes import BotError, JobState, Node
 from domain.procurement.rules.questions import Question
 from domain.procurement.tables import Attempt, Job
 from domain.tasks.chasing import Request, open_task
@@ -31,9 +31,9 @@ async def about_a_slow_approval(tx: Tx, job: Job) -> Task:
     return await _ask(tx, job, questions.SLOW_APPROVAL, Role.PLANNER)
 
 
-async def to_take_over(tx: Tx, job: Job, note: str | None = None) -> Task:
-    question = _quoting(questions.takeover(job.node), "原因", note)
-    return await _ask(tx, job, question, questions.business_role(job.node))
+async def to_take_over(tx: Tx, job: Job) -> Task:
+    role = questions.business_role(job.node)
+    return await _ask(tx, job, await _takeover(tx, job, role), role)
 
 
 async def for_a_bot(tx: Tx, job: Job, why: str | None = None) -> Task:
@@ -44,10 +44,23 @@ async def instead(tx: Tx, task: Task, role: Role, note: str | None) -> Task:
     """Put a withdrawn task's question to another role, with that role's fields and choices."""
     job = await tx.get(Job, task.case_id)
     if task.kind == forms.TAKEOVER:
-        question, attempt = _quoting(questions.takeover(job.node), "原因", job.stop_note), None
+        question, attempt = await _takeover(tx, job, role), None
     else:
         question, _, attempt = await _trouble(tx, job, role)
     return await _ask(tx, job, _quoting(question, f"{tx.actor.name}转来", note or "请协助处理"), role, attempt)
+
+
+async def _takeover(tx: Tx, job: Job, role: Role) -> Question:
+    write = await tx.get(Attempt, job.in_doubt[job.node]) if job.node in job.in_doubt else None
+    partly_imported = job.node is Node.REBATE_LINES and any(batch.imported for batch in job.batches)
+    leftovers = questions.Leftovers(
+        document_no=job.documents.get(job.node),
+        needs_amending=job.needs_amending,
+        doubted_reference=write.reference if write else None,
+        reported_no=write.document_no if write else None,
+        rows_left=len(job.rows_left) if partly_imported else 0,
+    )
+    return _quoting(questions.takeover(job.node, role, leftovers), "原因", job.stop_note)
 
 
 async def _trouble(tx: Tx, job: Job, role: Role | None = None) -> tuple[Question, Role, Attempt]:
@@ -75,7 +88,8 @@ async def _ask(tx: Tx, job: Job, question: Question, role: Role, attempt: Attemp
     attempts = await queries.attempts(tx, job, job.node)
     screenshot = next((each.screenshot_id for each in reversed(attempts) if each.screenshot_id), None)
     stops = [forms.TERMINATE] if job.state is JobState.FAILED_MANUAL else [forms.HAND_OVER, forms.TERMINATE]
-    may_change_hands = question.kind in (forms.FAILURE, forms.TAKEOVER)
+    is_rejection = question.kind == forms.APPROVAL and attempt is not None
+    may_change_hands = is_rejection or question.kind in (forms.FAILURE, forms.TAKEOVER)
     form = Form(
         asks=question.advice,
         expect=words.once_resumed(job.state, job.node, job.contract_type),
@@ -107,6 +121,7 @@ async def _fields(tx: Tx, job: Job, question: Question, role: Role, attempt: Att
         for refused in job.batches[-1].failed:
             lines.doubts.append(f"第 {refused.row} 行：{refused.reason}")
             lines.doubtful_cells.append(f"{refused.row - 1}.{column}")
-    number = FormField(name="documentNo", label=f"{job.node.label}的单号", value=attempt and attempt.document_no)
+    known = attempt.document_no if attempt else job.documents.get(job.node)
+    number = FormField(name="documentNo", label=f"{job.node.label}的单号", value=known)
     own = {name for choice in question.choices for name in choice.own_fields}
     return [*fields, *(field for field in (number, _APPROVED) if field.name in own)]

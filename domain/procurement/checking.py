@@ -77,7 +77,7 @@ async def remap(tx: Tx, job: Job) -> None:
     async with tx.system.act(Job, job.id, "remap", f"版本 {job.mapping_version} → {version}"):
         job.mapping_version, job.draft = version, _redrafted(job.draft, values, job.draft.doubts)
         if contract:
-            job.contract, job.identity = contract, contract.identity
+            job.hold(contract)
 
 
 async def _ask(tx: Tx, job: Job, values: dict[str, Any], doubts: list[Problem]) -> None:
@@ -88,7 +88,7 @@ async def _ask(tx: Tx, job: Job, values: dict[str, Any], doubts: list[Problem]) 
 
 async def _accept(tx: Tx, job: Job, contract: Contract) -> None:
     job.draft = _redrafted(job.draft, contract.values, [])
-    job.contract, job.identity = contract, contract.identity
+    job.hold(contract)
     await review.assign_planner(tx, job, contract)
 
 

@@ -30,16 +30,18 @@ from domain.tasks.queries import waiting_in
 
 # Anyone else, such as quality, acts through a task.
 CONTROLLERS = (Role.OPS, Role.PLANNER, Role.PURCHASING, Role.ADMIN, Role.SYSTEM)
+# Ops keep the bots running, and have no say in a contract.
+_MAY_VOUCH_FOR_APPROVAL = (Role.PLANNER, Role.PURCHASING, Role.ADMIN, Role.SYSTEM)
 _OWN_TASKS = (forms.REVIEW, forms.FAILURE, forms.APPROVAL, forms.BOT_STOPPED, forms.TAKEOVER)
 _INHERITED = (
     *("org_id", "file_id", "file_name", "sha256", "planner_id", "mapping_version", "reading", "draft", "contract"),
-    *("identity", "documents", "reference_stem", "in_doubt", "batches"),
+    *("identity", "printed_identity", "documents", "reference_stem", "in_doubt", "batches"),
     *("approval_state", "approved_at", "rejection_reason", "needs_amending"),
 )
 
 
 def offers(job: Job, actor: Actor) -> set[str]:
-    """The controls that a page may show: retry, adopt, hand_over, terminate, undo, reopen and rerun."""
+    """The controls that a page may show: retry, adopt, vouch, hand_over, terminate, undo, reopen and rerun."""
     if job.stop:
         return {"undo"} if actor.has(*CONTROLLERS) or actor.id == job.stopped_by else set()
     if not actor.has(*CONTROLLERS):
@@ -47,22 +49,33 @@ def offers(job: Job, actor: Actor) -> set[str]:
     moves = JOB.offers(job.state, {Role.SYSTEM}).keys() & {"retry", "adopt", "reopen", "rerun", *map(str, Stop)}
     if job.node not in BOT_NODES:
         moves -= {"adopt"}
+    if (job.node, job.state) == (Node.CONTRACT_ENTRY, JobState.FAILED_MANUAL) and actor.has(*_MAY_VOUCH_FOR_APPROVAL):
+        moves.add("vouch")
     return moves - {"retry"} if job.trouble is BotError.MAY_BE_RUNNING else moves
 
 
 async def retry(tx: Tx, job_id: UUID, note: str | None = None, *, latest_mapping: bool = False) -> Job:
-    """A write in doubt is searched for first. Only where no bot can search is the person's word taken for it."""
+    """A write in doubt is searched for first."""
     tx, job = await _steer(tx, job_id)
     if job.trouble is BotError.MAY_BE_RUNNING:
         raise Conflict("先前的机器人可能还在运行。请运维确认它已经停止")
-    if job.node in job.in_doubt and job.trouble in (BotError.CANNOT_SEARCH, BotError.LATE_NUMBER):
-        write = await tx.get(Attempt, job.in_doubt[job.node])
-        if write.state is AttemptState.EXPIRED and write.document_no:
-            raise Conflict(f"机器人在超时后补报了单号 {write.document_no}。请核对后填写单号，不要重新执行")
-        outcomes.settle(job)
     await _resume(tx, job, "retry", note)
     if latest_mapping:
         await corrections.remap(tx, job)
+    return job
+
+
+async def write_again(tx: Tx, job_id: UUID, note: str | None = None) -> Job:
+    """Where no bot can search, a person vouches that the earlier one has stopped and left no document."""
+    tx, job = await _steer(tx, job_id)
+    if job.trouble is not BotError.CANNOT_SEARCH or job.node not in job.in_doubt:
+        raise Conflict("本单没有在等人查找单据")
+    write = await tx.get(Attempt, job.in_doubt[job.node])
+    if write.state is AttemptState.EXPIRED and write.document_no:
+        raise Conflict(f"机器人在超时后补报了单号 {write.document_no}。请核对后填写单号，不要重新录入")
+    await doubts.writer_stopped(tx, write, f"{tx.actor.name}确认")
+    await _resume(tx, job, "retry", _joined("确认没有生成单据", note))
+    outcomes.settle(job)
     return job
 
 
@@ -84,13 +97,16 @@ async def keep_waiting(tx: Tx, job_id: UUID, note: str | None = None) -> Job:
         return await _resume(tx, job, "retry", note)
     async with tx.act(Job, job_id, "keep_waiting", note):
         job.approval_due = None
-        if (await tx.get(Attempt, job.attempt_id)).state is AttemptState.OFFERED:
+        ops_are_asked = any(task.kind == forms.NO_BOT for task in await waiting_in(tx, job.id))
+        if (await tx.get(Attempt, job.attempt_id)).state is AttemptState.OFFERED and not ops_are_asked:
             job.deadline = await claim_deadline(tx)
     return job
 
 
 async def adopt(tx: Tx, job_id: UUID, number: str, note: str | None = None, *, approved: bool = False) -> Job:
     """Go on with a document that exists. Its approval is still polled, unless a person who took over vouches."""
+    if approved:
+        tx.actor.require(*_MAY_VOUCH_FOR_APPROVAL)
     tx, job = await _steer(tx, job_id)
     if job.node not in BOT_NODES:
         raise Conflict("这个节点没有单号可填")
@@ -149,7 +165,7 @@ async def undo(tx: Tx, job_id: UUID) -> Job:
     if job.stop is None:
         raise Conflict("没有可以撤回的操作，或者它已经生效")
     async with tx.system.act(Job, job_id, "undo", job.stop.label):
-        job.stop = job.stops_at = None
+        job.stop = job.stops_at = job.stop_note = None
     return job
 
 
@@ -193,7 +209,8 @@ async def start_over(tx: Tx, job: Job, scan: StoredFile) -> Job:
         await withdraw_tasks(tx, job, "扫描件已更换")
         outcomes.settle(job)
         job.node, job.file_id, job.sha256, job.draft = Node.INTAKE, scan.id, scan.sha256, Draft()
-        job.reading = job.contract = job.identity = job.reference_stem = None
+        job.reading = job.reference_stem = None
+        job.hold(None)
     return job
 
 
@@ -231,8 +248,8 @@ async def _ensure_free(tx: Tx, job: Job) -> None:
     """Whether the job's scan and contract are still its own to go on with."""
     if not job.withdrawn:
         return
-    other = await queries.heir(tx, job) or await queries.rival(tx, sha256=job.sha256)
-    if other := other or (await queries.rival(tx, identity=job.identity) if job.identity else None):
+    other = await queries.heir(tx, job) or await queries.holder_of_scan(tx, job.sha256)
+    if other := other or (await queries.rival(tx, job, job.contract) if job.contract else None):
         raise Conflict(f"这份合同已经由 {other.number} 接着处理")
 
 

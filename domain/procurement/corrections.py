@@ -8,7 +8,7 @@ from domain.notifications.rules import Message
 from domain.procurement import checking
 from domain.procurement.rules.contract import Contract
 from domain.procurement.rules.nodes import ApprovalState, Node
-from domain.procurement.rules.outcomes import needs_approval_again
+from domain.procurement.rules.outcomes import needs_approval_again, outdates_documents
 from domain.procurement.tables import Job
 
 
@@ -27,7 +27,7 @@ async def apply(tx: Tx, job: Job, before: Contract, after: Contract) -> None:
     is_approved = job.approval_state is ApprovalState.APPROVED
     again = is_approved and needs_approval_again(before, after)
     async with tx.act(Job, job.id, "approve_again" if again else "correct"):
-        job.contract, job.identity = after, after.identity
+        job.hold(after)
         job.draft = job.draft.model_copy(update={"values": after.values})
         if again or not is_approved:
             job.needs_amending = Node.CONTRACT_ENTRY in job.documents | job.in_doubt
@@ -35,11 +35,14 @@ async def apply(tx: Tx, job: Job, before: Contract, after: Contract) -> None:
             job.node, job.approval_state, job.approved_at = Node.CONTRACT_ENTRY, None, None
             # No bot edits the later documents. The check runs again, and holds the job until a person has.
             job.documents = {node: number for node, number in job.documents.items() if node is not Node.REBATE_CHECK}
+        if outdates_documents(before, after):
             await _tell_of_stale_documents(tx, job)
 
 
 async def _tell_of_stale_documents(tx: Tx, job: Job) -> None:
-    if stale := [f"{node.label} {number}" for node, number in job.documents_made if node is not Node.CONTRACT_ENTRY]:
-        body = f"{'、'.join(stale)} 里还是原来的值。重新审核通过后，请在各系统里改正。"
-        title, path = f"合同 {job.contract_no} 已修改，须重新审核", f"/console/jobs/{job.id}"
+    amended = Node.CONTRACT_ENTRY if job.needs_amending else None
+    if stale := [f"{node.label} {number}" for node, number in job.documents_made if node is not amended]:
+        when, news = ("重新审核通过后，", "已修改，须重新审核") if amended else ("", "已修改")
+        body = f"{'、'.join(stale)} 是修改之前生成的，机器人不会更新。{when}请在各系统里核对并改正。"
+        title, path = f"合同 {job.contract_no} {news}", f"/console/jobs/{job.id}"
         await notify_role(tx, Role.PURCHASING, Message(f"{job.id}/stale/{job.version}", title, body, path), job)

@@ -56,6 +56,9 @@ async def late_success(tx: Tx, job: Job, attempt: Attempt, document: Document) -
             await outcomes.recall(tx, job, "先前的机器人补报了单号")
             if job.state in _MAY_SEARCH:
                 await _search_again(tx, job, f"先前的机器人补报了单号 {number}")
+    if still_wanted and job.node is attempt.node:
+        # Someone may be about to make it by hand. The workflow asks them again, with the number.
+        await withdraw_tasks(tx, job, f"先前的机器人补报了单号 {number}，请不要手工录入", forms.TAKEOVER)
 
 
 async def left_unsettled(tx: Tx, job: Job) -> None:

@@ -2,14 +2,15 @@ from collections.abc import Sequence
 from datetime import datetime
 from uuid import UUID
 
-from sqlalchemy import func
+from sqlalchemy import func, or_
 from sqlmodel import col, select
 
 from domain.core.actor import Role
 from domain.core.errors import Conflict
 from domain.core.transaction import Tx
 from domain.core.workflows import Progress
-from domain.procurement.rules.nodes import JOB, AttemptState, BotError, JobState, Node, Phase
+from domain.procurement.rules.contract import Contract
+from domain.procurement.rules.nodes import JOB, AttemptState, BotError, JobState, Node, Phase, reference_stem
 from domain.procurement.tables import Attempt, Job
 from domain.tasks.queries import waiting_in
 
@@ -78,10 +79,22 @@ async def heir(tx: Tx, job: Job) -> Job | None:
     return await tx.first(tx.system.select(Job).filter_by(parent_id=job.id)) if job.withdrawn else None
 
 
-async def rival(tx: Tx, *, sha256: str | None = None, identity: str | None = None) -> Job | None:
-    """The job, in any of the tenant's organisations, that already has this scan or this contract."""
-    same = col(Job.sha256) == sha256 if sha256 else col(Job.identity) == identity
-    return await tx.first(tx.system.select(Job).where(same, ~col(Job.withdrawn)))
+async def holder_of_scan(tx: Tx, sha256: str) -> Job | None:
+    """In any of the tenant's organisations."""
+    return await tx.first(tx.system.select(Job).filter_by(sha256=sha256, withdrawn=False))
+
+
+async def rival(tx: Tx, job: Job, contract: Contract) -> Job | None:
+    """Another job, in any of the tenant's organisations, that has this contract."""
+    same = or_(col(Job.identity) == contract.identity, col(Job.printed_identity) == contract.printed_identity)
+    return await tx.first(tx.system.select(Job).where(same, col(Job.id) != job.id, ~col(Job.withdrawn)))
+
+
+async def free_stem(tx: Tx, job: Job, contract: Contract) -> str:
+    """A job whose contract number was corrected keeps the wrong number's references, and that one may come in too."""
+    stem = reference_stem(job.tenant_id, contract)
+    taken = await tx.first(tx.system.select(Job).filter_by(reference_stem=stem, withdrawn=False))
+    return reference_stem(job.tenant_id, contract, job.sha256) if taken else stem
 
 
 async def lock_at(tx: Tx, job_id: UUID, node: Node) -> Job:

@@ -85,7 +85,7 @@ async def corrected(tx: Tx, job: Job, task: Task, note: str | None) -> dict[str,
 
 async def admissible(tx: Tx, job: Job, values: object, prefix: str = "") -> Contract:
     contract = checked(Contract, values, prefix)
-    if (earlier := await rival(tx, identity=contract.identity)) and earlier.id != job.id:
+    if earlier := await rival(tx, job, contract):
         field = f"{prefix}.contractNo".removeprefix(".")
         raise Invalid.field(field, f"这份合同已经在 {earlier.number} 中处理。如果确是同一份，请终止本单")
     return contract

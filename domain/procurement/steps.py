@@ -19,7 +19,6 @@ from domain.procurement.rules.nodes import (
     Node,
     Stop,
     node_after,
-    reference_stem,
 )
 from domain.procurement.tables import Attempt, Job
 from domain.tasks.chasing import withdraw_tasks
@@ -46,7 +45,7 @@ async def offer(tx: Tx, job_id: UUID) -> None:
     looking = {Errand.VERIFY: "verify", Errand.POLL_APPROVAL: "await_approval"}
     action = looking.get(job.errand, "offer") if job.state is JobState.PENDING else "offer"
     async with tx.act(Job, job_id, action, job.node.label):
-        job.reference_stem = job.reference_stem or reference_stem(job.tenant_id, job.contract)
+        job.reference_stem = job.reference_stem or await queries.free_stem(tx, job, job.contract)
         platform, needs = await routing.route(tx, job, job.node)
         attempt = Attempt(
             org_id=job.org_id,
@@ -121,7 +120,7 @@ async def ask_a_person(tx: Tx, job_id: UUID) -> None:
     elif job.state not in queries.WITH_PEOPLE or await waiting_in(tx, job.id):
         raise Conflict("不需要再请人处理")
     elif job.state is JobState.FAILED_MANUAL:
-        await asking.to_take_over(tx, job, job.stop_note)
+        await asking.to_take_over(tx, job)
     elif job.node in BOT_NODES:
         await _about_the_trouble(tx, job)
     else:
@@ -133,11 +132,13 @@ async def stop(tx: Tx, job_id: UUID) -> None:
     if job.stop is None or job.attempt_id or job.state is JobState.SUCCESS or not _has_passed(tx, job.stops_at):
         raise Conflict("还没有到停止的时候")
     ends = job.stop is Stop.TERMINATE
+    # Whoever took it over may have made its documents by hand.
+    may_have_documents = job.state is JobState.FAILED_MANUAL or await queries.bot_has_started(tx, job)
     async with tx.act(Job, job_id, job.stop, job.stop_note):
         await withdraw_tasks(tx, job, job.stop.label)
         job.stop = job.stops_at = job.deadline = None
         if ends:
-            job.ended_at, job.withdrawn = tx.now, not await queries.bot_has_started(tx, job)
+            job.ended_at, job.withdrawn = tx.now, not may_have_documents
         await doubts.left_unsettled(tx, job)
         await telling.progress(tx, job)
 

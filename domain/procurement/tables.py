@@ -35,6 +35,9 @@ class Job(Case, table=True):
         unique("uq_jobs_number", "tenant_id", "number", message="流程单号重复"),
         unique("uq_jobs_scan", "tenant_id", "sha256", message="这份文件已经入池了", where="NOT withdrawn"),
         unique("uq_jobs_contract", "tenant_id", "identity", message="这份合同已经有流程单了", where="NOT withdrawn"),
+        unique(
+            "uq_jobs_printed", "tenant_id", "printed_identity", message="这份合同已经有流程单了", where="NOT withdrawn"
+        ),
         Index(None, "tenant_id", "created_at"),
     )
     lifecycle = JOB
@@ -60,6 +63,7 @@ class Job(Case, table=True):
     # Set once the draft has passed every check. Bots see nothing else.
     contract: Contract | None = Field(default=None, sa_type=json(Contract))
     identity: str | None = None
+    printed_identity: str | None = None
     # It holds its scan and contract no longer: it ended before any bot began, or a rerun took them over.
     withdrawn: bool = False
 
@@ -68,7 +72,7 @@ class Job(Case, table=True):
     deadline: datetime | None = None
     documents: dict[Node, str] = Field(default_factory=dict, sa_type=json(dict[Node, str]))
     # What its references begin with. Fixed at the first offer, so that a correction cannot hide a document.
-    reference_stem: str | None = None
+    reference_stem: str | None = Field(default=None, index=True)
     # The writes that may have made a document, by node. Such a node is searched, never written.
     in_doubt: dict[Node, UUID] = Field(default_factory=dict, sa_type=json(dict[Node, UUID]))
     # What holds the node up, and how often it has failed since a person last stepped in.
@@ -124,6 +128,12 @@ class Job(Case, table=True):
         made = {node: [number] for node, number in self.documents.items()}
         made[Node.REBATE_LINES] = [batch.document_no for batch in self.batches if batch.imported]
         return [(node, number) for node in WRITES for number in dict.fromkeys(made.get(node, ()))]
+
+    def hold(self, contract: Contract | None) -> None:
+        """No other job can have this contract from now on."""
+        self.contract = contract
+        self.identity = contract.identity if contract else None
+        self.printed_identity = contract.printed_identity if contract else None
 
     def reference_at(self, node: Node) -> str:
         assert self.reference_stem

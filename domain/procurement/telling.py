@@ -81,9 +81,13 @@ def documents_made(job: Job) -> list[Fact]:
     return [Fact(label=node.label, value=number) for node, number in job.documents_made]
 
 
-def warned(choice: Choice, job: Job) -> Choice:
-    """A choice that stops the job, listing what stays behind in the outside systems."""
+def left_behind(job: Job) -> list[str]:
+    """What stays in the outside systems if the job stops now."""
     made = [f"{fact.label}：{fact.value}" for fact in documents_made(job)]
-    made += [f"{node.label}：可能已生成，业务参考号 {job.reference_at(node)}" for node in job.in_doubt]
+    return made + [f"{node.label}：可能已生成，业务参考号 {job.reference_at(node)}" for node in job.in_doubt]
+
+
+def warned(choice: Choice, job: Job) -> Choice:
+    made = left_behind(job)
     listed = ["已经生成的单据：", *made] if made else ["目前还没有生成任何单据。"]
     return choice.model_copy(update={"warning": "\n".join([choice.warning or "", *listed])})

@@ -5,6 +5,7 @@ from decimal import Decimal
 
 import pytest
 
+from sandbox.client import Refused
 from tests.support.bots import errand_of
 from tests.support.procurement import messages_of, task_about
 
@@ -30,6 +31,7 @@ async def test_nothing_reaches_the_rebate_centre_until_the_contract_is_approved(
     await office.done(documentNo="HT-9", approval={"state": "REJECTED", "reason": "缺少授权书"})
     rejection = await task_about(office.planner, job_id)
     assert "缺少授权书" in str(rejection)
+    assert "PURCHASING" in rejection["form"]["otherRoles"]
     assert await office.claim() is None
     await office.planner.submit(rejection, "confirm", "按审核意见修改", validTo="2027-06-30")
     amend = await office.done(documentNo="HT-9", approval={"state": "SUBMITTED"})
@@ -57,6 +59,34 @@ async def test_a_slow_approval_is_the_planners_to_chase_and_a_typed_number_is_no
     assert (errand_of(poll), poll["input"]["documents"]) == (POLL, {"CONTRACT_ENTRY": "HT-7"})
     await office.planner.submit(await task_about(office.planner, job_id), "wait")
     assert errand_of(await office.claimed()) == POLL
+
+
+async def test_after_a_takeover_the_planner_can_vouch_for_the_approval_and_ops_cannot(office, company):
+    await company.configure(procurement={"undoSeconds": 0})
+    job_id = await office.job_for_bots()
+    await office.done(documentNo="HT-8", approval={"state": "DRAFT"})
+    await office.planner.submit(await task_about(office.planner, job_id), "handoff", "线下审批")
+    takeover = await task_about(office.planner, job_id)
+    assert "HT-8，不要再录" in takeover["form"]["asks"]
+
+    with pytest.raises(Refused, match="403"):
+        await office.ops.post(f"/api/jobs/{job_id}/adopt", {"documentNo": "HT-8", "approved": True})
+    await office.planner.post(f"/api/tasks/{takeover['id']}/reassign", {"role": "OPS"})
+    passed = await task_about(office.ops, job_id)
+    with pytest.raises(Refused, match="403"):
+        await office.ops.submit(passed, "adopt", approved=True)
+    await office.ops.post(f"/api/tasks/{passed['id']}/reassign", {"role": "PLANNER"})
+    await office.planner.submit(await task_about(office.planner, job_id), "adopt", approved=True)
+
+    header = await office.started()
+    assert (header["nodeCode"], header["input"]["documents"]) == ("REBATE_HEADER", {"CONTRACT_ENTRY": "HT-8"})
+
+    # A change that needs no new approval is not amended by a bot either.
+    purchasing = await company.hire("buyer", "PURCHASING")
+    await office.report(header, "fail", errorCode="NOT_APPROVED")
+    await office.planner.submit(await task_about(office.planner, job_id), "confirm", "延期", validTo="2027-06-30")
+    assert errand_of(await office.claimed()) == ("REBATE_HEADER", "EXECUTE")
+    assert "合同系统 HT-8" in (await messages_of(purchasing))[-1]["body"]
 
 
 @pytest.mark.slow

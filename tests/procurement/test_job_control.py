@@ -3,9 +3,9 @@
 import pytest
 
 from sandbox.client import Refused
-from sandbox.demo.procurement import CLEAR, set_mapping
+from sandbox.demo.procurement import CLEAR, MAPPING, set_mapping
 from tests.support.bots import document_for, errand_of
-from tests.support.procurement import messages_of, task_about
+from tests.support.procurement import blank_page, messages_of, task_about
 
 WHY = {"note": "线下处理"}
 
@@ -45,6 +45,19 @@ async def test_a_job_handed_over_keeps_its_context_has_an_owner_and_goes_on_with
     await office.ops.post(f"/api/jobs/{job_id}/reopen", {})
     assert (await office.claimed())["reference"] == lines["reference"]
     assert await purchasing.task_for(job_id) is None
+
+
+@pytest.mark.usefixtures("no_undo")
+async def test_a_contract_that_was_finished_by_hand_does_not_come_in_again(office):
+    scan = blank_page()
+    task = await office.review_task(content=scan)
+    await office.planner.submit(task, "handoff", "线下处理")
+
+    await office.planner.submit(await task_about(office.planner, task["caseId"]), "terminate", "已在线下办完")
+
+    await office.job_in(task["caseId"], "CANCELLED")
+    with pytest.raises(Refused, match="完全相同"):
+        await office.upload(content=scan)
 
 
 async def test_a_stop_holds_the_job_until_it_is_undone_and_the_task_comes_back(office, company):
@@ -138,3 +151,21 @@ async def test_a_retry_keeps_the_jobs_mapping_unless_the_latest_is_asked_for(off
     amend = await office.claimed()
     assert (amend["purpose"], amend["input"]["supplierCode"]) == ("AMEND", "GYS-NEW")
     assert amend["reference"] == works[0]["reference"]
+
+
+async def test_a_contract_stays_one_when_its_supplier_is_recoded_and_a_corrected_number_frees_the_old(office, company):
+    job_id = await office.job_for_bots(contractNo="HT-4")
+    first = await office.done("fail", errorCode="NOT_APPROVED")
+    await office.planner.submit(await task_about(office.planner, job_id), "confirm", "看错了", contractNo="HT-5")
+    assert (await office.started())["reference"] == first["reference"]
+
+    await set_mapping(company, {"suppliers": [{"name": CLEAR.fields["supplierName"], "code": "GYS-NEW"}]})
+    task = await office.review_task()
+    with pytest.raises(Refused, match=first["jobNo"]):
+        await office.confirm(task, contractNo="HT-5")
+
+    await set_mapping(company, {"suppliers": MAPPING["suppliers"]})
+    await office.job_for_bots(contractNo="HT-4")
+    other = await office.claimed()
+    assert other["input"]["supplierCode"] == first["input"]["supplierCode"]
+    assert other["reference"] != first["reference"]

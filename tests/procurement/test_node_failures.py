@@ -67,8 +67,10 @@ async def test_several_matches_or_no_way_to_search_go_to_a_person(office):
 
     write = await office.done("fail", **SUBMITTED)
     assert write["input"]["documents"]["REBATE_HEADER"] == "XY-2"
+    await office.done("fail", errorCode="CANNOT_SEARCH")
+    await office.planner.post(f"/api/jobs/{job_id}/retry", {})
     assert errand_of(await office.done("fail", errorCode="CANNOT_SEARCH")) == ("REBATE_LINES", "VERIFY")
-    await office.ops.submit(await task_about(office.ops, job_id), "retry")
+    await office.ops.submit(await task_about(office.ops, job_id), "write_again")
     again = await office.claimed()
     assert (again["purpose"], again["reference"]) == ("EXECUTE", write["reference"])
 
@@ -132,11 +134,25 @@ async def test_a_late_success_moves_nothing_but_its_number_is_kept_and_retries_s
     assert "REBATE_HEADER" not in (await office.job(job_id))["documents"]
     assert any("XY-LATE" in message["body"] for message in await messages_of(office.ops))
     await other.done(matches=[])
+    await office.ops.submit(await task_about(office.ops, job_id), "retry")
+    assert (await other.done("fail", errorCode="CANNOT_SEARCH"))["purpose"] == "VERIFY"
     task = await task_about(office.ops, job_id)
     with pytest.raises(Refused, match="XY-LATE"):
-        await office.ops.post(f"/api/jobs/{job_id}/retry", {})
+        await office.ops.submit(task, "write_again")
     await office.ops.submit(task, "adopt", documentNo="XY-LATE")
     assert (await other.claimed())["input"]["documents"]["REBATE_HEADER"] == "XY-LATE"
+
+
+async def test_whoever_takes_over_a_write_in_doubt_is_told_to_look_first_and_hears_of_a_late_number(office, company):
+    await company.configure(procurement={"undoSeconds": 0})
+    job_id = await office.job_for_bots()
+    write = await silenced(office, job_id)
+
+    await office.ops.post(f"/api/jobs/{job_id}/handoff", {"note": "着急"})
+
+    assert write["reference"] in (await task_about(office.planner, job_id))["form"]["asks"]
+    assert (await office.report(write, "complete", documentNo="HT-LATE")).status_code == 409
+    assert "HT-LATE" in (await task_about(office.planner, job_id))["form"]["asks"]
 
 
 @pytest.mark.slow
@@ -153,7 +169,12 @@ async def test_after_a_partial_import_purchasing_is_asked_and_only_the_failed_ro
     second = await office.done(
         documentNo="DR-2", importResult={"imported": 1, "failed": [{"row": 2, "reason": "仍不符"}]}
     )
-    await purchasing.submit(await task_about(purchasing, job_id), "retry")
+    await company.configure(procurement={"undoSeconds": 0})
+    await purchasing.submit(await task_about(purchasing, job_id), "handoff", "手工导入")
+    takeover = await task_about(purchasing, job_id)
+    assert "其余 1 行" in takeover["form"]["asks"]
+    assert f"/api/jobs/{job_id}/rebate-workbook" in (await purchasing.request("GET", f"/console/jobs/{job_id}")).text
+    await purchasing.submit(takeover, "reopen")
     third = await office.done("fail", **SUBMITTED)
     search = await office.done(matches=[document_for(third, documentNo="DR-3")])
 

@@ -4,7 +4,7 @@ import pytest
 
 from domain.procurement.rules.contract import Contract
 from domain.procurement.rules.nodes import WRITES, BotError, Node, reference_for, reference_stem
-from domain.procurement.rules.outcomes import disagreement, needs_approval_again, retries_itself
+from domain.procurement.rules.outcomes import disagreement, needs_approval_again, outdates_documents, retries_itself
 from domain.procurement.rules.protocol import Document, KeyFields
 
 ITEM = {"name": "阿莫西林", "goodsCode": "HP1", "quantity": "2", "unitPrice": "5", "amount": "10"}
@@ -66,6 +66,17 @@ def test_a_document_counts_only_if_it_is_the_one_asked_for(node, report, agrees)
 )
 def test_what_needs_approval_again(change, again):
     assert needs_approval_again(CONTRACT, Contract.model_validate(FIELDS | change)) is again
+
+
+def test_only_what_no_earlier_document_holds_leaves_them_current():
+    changes = (
+        {"plannerName": "林晓"},
+        {"items": [ITEM | {"supplySource": "直供"}]},
+        {"items": [ITEM | {"goodsCode": "HP2"}]},
+        {"paymentCode": "02"},
+    )
+    outdated = [outdates_documents(CONTRACT, Contract.model_validate(FIELDS | change)) for change in changes]
+    assert outdated == [False, False, True, True]
 
 
 def test_two_retries_are_three_attempts_and_only_for_faults_that_may_pass():

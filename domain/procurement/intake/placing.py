@@ -23,7 +23,7 @@ from domain.procurement.intake.rules import Snag, snag_in
 from domain.procurement.intake.tables import Arrival
 from domain.procurement.mapping.queries import current_version
 from domain.procurement.platforms.routing import default_platform
-from domain.procurement.queries import bot_has_started, rival
+from domain.procurement.queries import bot_has_started, holder_of_scan
 from domain.procurement.rules.naming import CONTRACTS, FileKind, parse, parts_of
 from domain.procurement.tables import Job
 from domain.tasks.chasing import withdraw_tasks
@@ -130,7 +130,7 @@ async def refuse_known_scan(tx: Tx, sha256: str) -> None:
     """A scan that has been replaced by a fuller one is still that job's."""
     scans = _holders(sha256).filter_by(kind=Kind.SCAN)
     former = tx.system.select(Job).where(col(Job.id).in_(scans), ~col(Job.withdrawn))
-    if earlier := await rival(tx, sha256=sha256) or await tx.first(former):
+    if earlier := await holder_of_scan(tx, sha256) or await tx.first(former):
         raise Duplicate(f"内容与已入池的 {earlier.number} 完全相同")
 
 

@@ -79,7 +79,15 @@ class Contract(Unmapped):
     @property
     def identity(self) -> str:
         """The same for the same contract, however it was typed and whichever job carries it."""
-        facts = unicodedata.normalize("NFKC", f"{self.supplier_code}|{self.contract_no}|{self.contract_type}")
+        return self._digest(self.supplier_code)
+
+    @property
+    def printed_identity(self) -> str:
+        """The same for another scan of it, even if its supplier has been given another code since."""
+        return self._digest(self.supplier_name)
+
+    def _digest(self, supplier: str) -> str:
+        facts = unicodedata.normalize("NFKC", f"{supplier}|{self.contract_no}|{self.contract_type}")
         return hashlib.sha256("".join(facts.upper().split()).encode()).hexdigest()
 
 

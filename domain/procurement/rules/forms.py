@@ -17,9 +17,11 @@ CONFIRM = Choice(action="confirm", label="确认并继续", outcome=_ACCEPTED, t
 MENDED = CONFIRM.model_copy(update={"takes_fields": False})
 READ_AGAIN = Choice(action="retry", label="重新识别", outcome=_ACCEPTED)
 RETRY = Choice(action="retry", label="重新执行当前节点", outcome=_ACCEPTED)
-# For a write whose outcome nobody knows.
-RETRY_AFTER_LOOKING = RETRY.model_copy(
-    update={"warning": "请先按业务参考号确认目标系统里没有这张单据，否则会重复录入。确定重新执行吗？"}
+WRITE_AGAIN = Choice(
+    action="write_again",
+    label="确定没有，重新录入",
+    outcome=_ACCEPTED,
+    warning="请先确认机器人已经停止，再按业务参考号确认没有这张单据，否则会重复录入。确定重新录入吗？",
 )
 RETRY_ON_LATEST = Choice(action="retry_latest", label="按最新配置重跑", outcome=_ACCEPTED)
 ADOPT = Choice(action="adopt", label="填写单号并继续", outcome=_ACCEPTED, takes_fields=True, own_fields=["documentNo"])

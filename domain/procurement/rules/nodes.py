@@ -42,9 +42,9 @@ def node_after(node: Node, contract_type: ContractType | None) -> Node:
     return nodes[nodes.index(node) + 1]
 
 
-def reference_stem(tenant_id: UUID, contract: Contract) -> str:
+def reference_stem(tenant_id: UUID, contract: Contract, scan_hash: str = "") -> str:
     """Made from business facts alone, so it is the same after a restore."""
-    return f"LZ{uuid5(tenant_id, contract.identity).hex[-14:].upper()}"
+    return f"LZ{uuid5(tenant_id, contract.identity + scan_hash).hex[-14:].upper()}"
 
 
 def reference_for(stem: str, node: Node, batch: int = 1) -> str:

@@ -1,6 +1,7 @@
 """How a bot's report is judged."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from domain.core.errors import Invalid
 from domain.core.values import Shape
@@ -73,6 +74,12 @@ def batch_of(document_no: str, rows: Sequence[int], result: ImportResult) -> Bat
 
 def needs_approval_again(approved: Contract, changed: Contract) -> bool:
     return _approved_terms(approved) != _approved_terms(changed)
+
+
+def outdates_documents(before: Contract, after: Contract) -> bool:
+    """The planner is only for us, and the supply source only for the order."""
+    own: Any = {"planner_name": True, "items": {"__all__": {"supply_source"}}}
+    return before.model_dump(exclude=own) != after.model_dump(exclude=own)
 
 
 def _approved_terms(contract: Contract) -> tuple[object, ...]:

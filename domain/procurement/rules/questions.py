@@ -22,6 +22,18 @@ class Question:
     choices: tuple[Choice, ...]
 
 
+@dataclass(frozen=True)
+class Leftovers:
+    """What the bots have done at a node, or may have, which a person who takes over must not do again."""
+
+    document_no: str | None = None
+    needs_amending: bool = False
+    doubted_reference: str | None = None
+    reported_no: str | None = None
+    # After a partial import.
+    rows_left: int = 0
+
+
 TO_SUBMIT = Question(
     forms.APPROVAL,
     "请送审",
@@ -48,8 +60,8 @@ NO_BOT = Question(
 _IN_DOUBT = {
     BotError.MAY_BE_RUNNING: (forms.STOPPED, forms.ADOPT),
     BotError.SEVERAL_MATCHES: (forms.ADOPT, forms.RETRY),
-    BotError.CANNOT_SEARCH: (forms.ADOPT, forms.RETRY_AFTER_LOOKING),
-    BotError.LATE_NUMBER: (forms.ADOPT,),
+    BotError.CANNOT_SEARCH: (forms.ADOPT, forms.WRITE_AGAIN, forms.RETRY),
+    BotError.LATE_NUMBER: (forms.ADOPT, forms.RETRY),
 }
 _HEADINGS = {
     BotError.MAY_BE_RUNNING: "确认机器人已停止",
@@ -60,19 +72,36 @@ _KINDS = {BotError.MAY_BE_RUNNING: forms.BOT_STOPPED, BotError.APPROVAL_REJECTED
 
 
 def about(error: BotError, node: Node, errand: Errand, role: Role) -> Question:
-    choices = _IN_DOUBT.get(error) or _ways_on(error, node, errand, role)
+    choices = (errand is Errand.VERIFY and _IN_DOUBT.get(error)) or _ways_on(error, node, errand, role)
     heading = _HEADINGS.get(error, f"{node.label}未完成")
     return Question(_KINDS.get(error, forms.FAILURE), heading, *trouble(error, node), choices)
 
 
-def takeover(node: Node) -> Question:
+def takeover(node: Node, role: Role, leftovers: Leftovers) -> Question:
     cause = f"本单在“{node.label}”节点转为人工处理，机器人不会再操作。"
     if node not in BOT_NODES:
         advice = "问题解决后请交还机器人。如果全部在线下办理，请终止本单并写明。"
         return Question(forms.TAKEOVER, "人工处理", cause, advice, (forms.REOPEN.model_copy(update={"warning": None}),))
-    adopt = forms.ADOPT_APPROVED if node is Node.CONTRACT_ENTRY else forms.ADOPT
-    advice = "请手工办理这个节点，再填写单号；后面的节点仍由机器人完成。"
+    adopt = forms.ADOPT_APPROVED if node is Node.CONTRACT_ENTRY and role in EDITABLE else forms.ADOPT
+    advice = f"{_doubt(leftovers)}{_by_hand(leftovers)}，再填写单号；后面的节点仍由机器人完成。"
     return Question(forms.TAKEOVER, "人工处理", cause, advice, (adopt, forms.REOPEN))
+
+
+def _doubt(left: Leftovers) -> str:
+    if left.doubted_reference is None:
+        return ""
+    reported = f"，机器人回报过单号 {left.reported_no}" if left.reported_no else ""
+    search = f"请先确认机器人已经停止，再按业务参考号 {left.doubted_reference} 查找"
+    return f"这张单据可能已经生成{reported}。{search}，查到就直接填写单号。\n确定没有时："
+
+
+def _by_hand(left: Leftovers) -> str:
+    if left.document_no:
+        wanted = "把它改成修改后的值并跟进审核" if left.needs_amending else "跟进它的审核"
+        return f"合同已经录入，单号 {left.document_no}，不要再录一次。请{wanted}"
+    if left.rows_left:
+        return f"一部分细单已经导入。请在控制台的本单页面下载其余 {left.rows_left} 行，只导入这些"
+    return "请手工办理这个节点"
 
 
 def business_role(node: Node) -> Role:
