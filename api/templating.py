@@ -10,7 +10,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined, pass_context
 from jinja2.runtime import Context
 
 from config.site import Calendar
-from domain.core.money import grouped
+from domain.core.money import digits, grouped
 
 
 def _local(spelling: str) -> Callable[[Context, date | None], str]:
@@ -31,5 +31,6 @@ _environment = Environment(
     lstrip_blocks=True,
 )
 _environment.filters.update(when=_local("%Y-%m-%d %H:%M"), day=_local("%Y-%m-%d"), clock=_local("%H:%M"), yuan=grouped)
+_environment.filters.update(digits=digits)
 
 TEMPLATES = Jinja2Templates(env=_environment)

@@ -99,6 +99,9 @@ async def open_file_link(token: str, call: Calling) -> Response:
     if page:
         jpeg = await files.picture(services.store, file, page)
         return Response(jpeg, media_type="image/jpeg", headers={"Cache-Control": "private, max-age=300"})
+    return download(file, await files.original(services.store, file))
+
+
+def download(file: StoredFile, content: bytes) -> Response:
     disposition = f"{'inline' if file.content_type == PDF else 'attachment'}; filename*=UTF-8''{quote(file.name)}"
-    content = await files.original(services.store, file)
     return Response(content, media_type=file.content_type, headers={"Content-Disposition": disposition})

@@ -10,18 +10,12 @@ from sqlmodel import select
 from api.dependencies import Call, Calling
 from api.pages import page_router
 from api.templating import TEMPLATES
-from domain.core.errors import Refusal, Unauthenticated
+from domain.core.errors import DeadLink, Unauthenticated
 from domain.core.tables import Tenant
 from domain.people import identity, tenants
 from domain.people.rules import MIN_PASSWORD
 
 router = page_router()
-
-
-class DeadLink(Refusal):
-    """Not a 401, since signing in would not help."""
-
-    code = 41001
 
 
 async def sign_in_page(call: Call, code: str, status: int = 200, **wecom: str) -> Response:

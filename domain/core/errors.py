@@ -66,6 +66,12 @@ class KeyReused(Conflict):
     code = 40910
 
 
+class DeadLink(Refusal):
+    """Not a 401, since signing in would not help."""
+
+    code = 41001
+
+
 class TooLarge(Refusal):
     code = 41301
 

@@ -22,5 +22,12 @@ def grouped(fen: int) -> str:
     return f"{to_yuan(fen):,.2f}"
 
 
+def digits(value: Decimal | None, fewest_places: int) -> str:
+    """A quantity or a unit price, with no digit lost and no more zeros than are asked for."""
+    if value is None:
+        return ""
+    return f"{value:,.{max(fewest_places, -int(value.normalize().as_tuple().exponent))}f}"
+
+
 def in_capitals(fen: int) -> str:
     return str(cn2an.an2cn(f"{to_yuan(fen):.2f}", "rmb"))

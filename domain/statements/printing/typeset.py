@@ -1,8 +1,8 @@
 """PDFs and pictures, by Typst. Users' text reaches the templates as JSON, so it is never markup."""
 
 import base64
+import io
 import json
-from decimal import Decimal
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -10,8 +10,9 @@ from typing import Any
 import pylopdf_fonts_zh_cn
 import typst
 from fontTools.ttLib import TTFont
+from PIL import Image
 
-from domain.core.money import grouped, in_capitals
+from domain.core.money import digits, grouped, in_capitals
 from domain.statements.printing.logos import size_of
 from domain.statements.rules.sheet import IN_CREDIT, NO_MOVEMENT, REQUEST, Line, Sheet
 
@@ -30,7 +31,10 @@ def pdf(sheet: Sheet) -> bytes:
 def picture(sheet: Sheet) -> bytes:
     content = _compiler("picture.typ").compile(sys_inputs=_inputs(sheet), format="png", ppi=_PIXELS_PER_INCH)
     assert isinstance(content, bytes)
-    return content
+    # A palette makes it a third of the size.
+    smaller = io.BytesIO()
+    Image.open(io.BytesIO(content)).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE).save(smaller, "PNG")
+    return smaller.getvalue()
 
 
 @cache
@@ -65,6 +69,12 @@ def _as_svg(jpeg: bytes) -> str:
 
 def _worded(sheet: Sheet) -> dict[str, Any]:
     figures, stationery = sheet.figures, sheet.stationery
+    rows = [_row(line) for line in sheet.lines()]
+    totals = [grouped(fen) for fen in (sheet.increases, sheet.decreases, figures.closing)]
+    goods = [each for row in rows for each in row["goods"]]
+    # What can be longest in each column of figures.
+    columns = [[each[at] for each in goods] for at in (1, 2, 3)] + [[total] for total in totals]
+    columns[-1] += [grouped(figures.opening), *(row["balance"] for row in rows)]
     return {
         "issuer": sheet.issuer,
         "contact": stationery.contact,
@@ -74,6 +84,7 @@ def _worded(sheet: Sheet) -> dict[str, Any]:
         "number": sheet.number,
         "issued": str(sheet.issued_on),
         "customer": sheet.customer_name,
+        "running_head": sheet.running_head,
         "code": sheet.customer_code,
         "period": sheet.window.in_words(sheet.zone),
         "terms": [(f"{sign} {label}".strip(), grouped(fen)) for sign, label, fen in sheet.terms],
@@ -83,9 +94,9 @@ def _worded(sheet: Sheet) -> dict[str, Any]:
         "closing": grouped(figures.closing),
         "capitals": in_capitals(figures.closing),
         "in_credit": IN_CREDIT if figures.closing < 0 else "",
-        "increases": grouped(sheet.increases),
-        "decreases": grouped(sheet.decreases),
-        "rows": [_row(line) for line in sheet.lines()],
+        "rows": rows,
+        "totals": totals,
+        "longest": [max(map(len, column), default=0) for column in columns],
         "no_movement": NO_MOVEMENT,
         "ageing": [(label, grouped(fen) if fen else "") for label, fen in sheet.ageing.columns] if sheet.ageing else [],
         "request": REQUEST,
@@ -101,12 +112,6 @@ def _row(line: Line) -> dict[str, Any]:
         "decrease": grouped(-line.change) if line.change < 0 else "",
         "balance": grouped(line.balance),
         "goods": [
-            (one.item, _digits(one.quantity, 0), _digits(one.price, 2), grouped(one.amount)) for one in line.goods
+            (one.item, digits(one.quantity, 0), digits(one.price, 2), grouped(one.amount)) for one in line.goods
         ],
     }
-
-
-def _digits(value: Decimal | None, fewest_places: int) -> str:
-    if value is None:
-        return ""
-    return f"{value:,.{max(fewest_places, -int(value.normalize().as_tuple().exponent))}f}"
