@@ -10,13 +10,16 @@ from activities.notifications import CardActivities, DeliveryActivities
 from activities.platforms import PlatformActivities
 from activities.procurement import ProcurementActivities
 from activities.reading import ReadingActivities
+from activities.replies import ReplyActivities
 from activities.schedules import ScheduleActivities
 from activities.services import Activities, Services
+from activities.statement_sends import SendActivities
 from activities.statements import StatementActivities
 from activities.tasks import TaskActivities
-from workflows import care, intake, platforms, procurement, statements
+from workflows import care, intake, platforms, procurement, replies, statements
 from workflows.notifications import CardUpdate, Delivery
 from workflows.schedules import Housekeeping, ScheduleSync
+from workflows.statement_sends import StatementSend
 
 WORKFLOWS: list[type] = [
     *(Delivery, CardUpdate, Housekeeping, ScheduleSync),
@@ -25,6 +28,8 @@ WORKFLOWS: list[type] = [
     *procurement.WORKFLOWS,
     *platforms.WORKFLOWS,
     *statements.WORKFLOWS,
+    *replies.WORKFLOWS,
+    StatementSend,
 ]
 
 ACTIVITIES: list[type[Activities]] = [
@@ -32,6 +37,8 @@ ACTIVITIES: list[type[Activities]] = [
     CareActivities,
     *(IntakeActivities, ProcurementActivities, ReadingActivities, PlatformActivities),
     StatementActivities,
+    ReplyActivities,
+    SendActivities,
 ]
 
 

@@ -1,7 +1,7 @@
-from api.statements import pages, routes, strategies
+from api.statements import customer_page, pages, replies, routes, strategies
 from api.tasks.kind import Kind
 from domain.statements.cycles.closing import FAILURES_TASK, apply_answer
 from domain.statements.tables import Cycle
 
-ROUTERS = [strategies.router, routes.router, pages.router]
-TASK_KINDS = {FAILURES_TASK: Kind(Cycle, apply_answer, "/console/statements/cycles/{}")}
+ROUTERS = [customer_page.router, replies.router, replies.pages, strategies.router, routes.router, pages.router]
+TASK_KINDS = {**replies.TASK_KINDS, FAILURES_TASK: Kind(Cycle, apply_answer, "/console/statements/cycles/{}")}

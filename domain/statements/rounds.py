@@ -5,22 +5,38 @@ from datetime import datetime, time, timedelta
 from uuid import UUID
 
 from sqlmodel import col
+from sqlmodel.sql.expression import SelectOfScalar
 
 from domain.core.transaction import Tx
 from domain.core.working_time import after_working
-from domain.statements.rules.replies import RoundState
-from domain.statements.tables import Reply, ReplyRound
+from domain.statements.rules.replies import AWAITED, RoundState
+from domain.statements.rules.states import StatementState
+from domain.statements.tables import Reply, ReplyRound, Statement
 
 
-async def enrol(tx: Tx, replies: Sequence[Reply]) -> None:
+async def enrol(tx: Tx, replies: Sequence[Reply], *, remind_now: bool = False) -> None:
     """Start the wait for these customers, unless the site chases nobody."""
     settings = (await tx.site()).customer_page
     if not settings.chases:
         return
-    deadline = await office_time_after(tx, settings.remind_minutes)
+    deadline = await office_time_after(tx, 0 if remind_now else settings.remind_minutes)
     rounds = {org_id: await _todays(tx, org_id, deadline) for org_id in {reply.org_id for reply in replies}}
     for reply in replies:
         reply.round_id, reply.reminder_owed = rounds[reply.org_id].id, True
+
+
+def awaited_in(tx: Tx, round_id: UUID) -> SelectOfScalar[Reply]:
+    """Those whose customer has the next move, on a statement that is still in force."""
+    in_force = Statement.in_state(StatementState.CHECKED)
+    return (
+        tx.select(Reply).join(Statement).where(col(Reply.round_id) == round_id, col(Reply.state).in_(AWAITED), in_force)
+    )
+
+
+async def wake_if_done(tx: Tx, reply: Reply) -> None:
+    """A round that misses this, as when its last statement is replaced, sees it at its next deadline."""
+    if reply.round_id and not await tx.first(awaited_in(tx.system, reply.round_id)):
+        tx.wake((await tx.system.get(ReplyRound, reply.round_id)).owner, "all_replied")
 
 
 async def office_time_after(tx: Tx, minutes: float) -> datetime:

@@ -1,12 +1,16 @@
 """What a customer may do with a statement, and how one who does nothing is chased."""
 
+from collections.abc import Sequence
 from typing import Annotated, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
 from domain.core.actor import SYSTEM
+from domain.core.errors import Invalid
 from domain.core.lifecycle import NEW, STAY, Lifecycle, Move
+from domain.core.money import grouped
 from domain.core.values import Input, Labelled, Name, Shape
+from domain.statements.rules.sheet import Line
 from domain.statements.rules.states import CLERKS
 
 MOST_LINES = 50
@@ -86,6 +90,9 @@ class RoundState(Labelled):
 
 _RUNNING = (RoundState.WAITING, RoundState.REMINDED, RoundState.WITH_CLERK)
 
+# A round's `Progress.step` once it awaits nobody.
+ALL_REPLIED = "ALL_REPLIED"
+
 ROUND = Lifecycle(
     "statement_round",
     "催确认",
@@ -106,6 +113,11 @@ Reason = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, m
 
 class Confirmation(Input):
     name: Name
+
+
+class Vouching(Confirmation):
+    # How the customer said so.
+    note: Reason
 
 
 class Objection(Input):
@@ -134,3 +146,23 @@ class DisputedLine(Shape):
     # The line in words, as the statement shows it.
     subject: str
     reason: str
+
+
+def disputed_lines(objections: Sequence[Objection], lines: Sequence[Line]) -> list[DisputedLine]:
+    disputed = []
+    for index, objection in enumerate(objections):
+        try:
+            disputed.append(DisputedLine(**objection.model_dump(), subject=_subject(objection, lines)))
+        except IndexError:
+            raise Invalid.field(f"lines[{index}].reason", "对账单上没有这一行，请刷新后重新选择") from None
+    return disputed
+
+
+def _subject(objection: Objection, lines: Sequence[Line]) -> str:
+    if objection.entry is None:
+        return "其他问题"
+    line = lines[objection.entry]
+    if objection.goods is None:
+        return f"{line.day} {line.summary} {line.number}，{grouped(line.change)} 元"
+    goods = line.goods[objection.goods]
+    return f"{line.day} {line.summary} {line.number}，{goods.item or '未写品名的商品'} {grouped(goods.amount)} 元"
