@@ -2,78 +2,22 @@ from dataclasses import asdict
 from typing import Annotated, Literal
 from uuid import UUID
 
-from fastapi import APIRouter, Form, Query, UploadFile
+from fastapi import APIRouter, Query
 from sqlmodel import col
 
-from api.dependencies import Paged, Read, Words, Write
-from api.envelope import Envelope, Listing, Receipt, listing, ok
-from api.files.routes import receive
+from api.dependencies import Paged, Read, Words
+from api.envelope import Envelope, Listing, listing, ok
 from api.statements import views
 from domain.core.money import in_capitals
 from domain.core.queries import page_of
-from domain.files.rules import Purpose
-from domain.statements import customers, ledger, queries, strategies
-from domain.statements.reader import read_apart
-from domain.statements.rules.faults import BadLedger
+from domain.statements import queries
 from domain.statements.rules.states import CycleState
-from domain.statements.tables import Customer, Cycle, LedgerImport, Statement
+from domain.statements.tables import Cycle, Statement
 
 router = APIRouter(prefix="/api/statements", tags=["statements"])
 
 Switch = Literal["enable", "disable"]
 OfStrategy = Annotated[UUID | None, Query(alias="strategyId")]
-
-
-@router.post("/imports")
-async def import_ledger(
-    file: UploadFile,
-    write: Write,
-    org_id: Annotated[UUID | None, Form(alias="orgId")] = None,
-    accept_corrections: Annotated[bool, Form(alias="acceptCorrections")] = False,
-) -> Envelope[views.ImportView]:
-    """A CSV or Excel ledger, applied whole or not at all. Documents that are already there are not added again.
-
-    A document that differs from the stored one is refused, unless `acceptCorrections` says that it is meant to.
-    """
-    stored = await receive(write, Purpose.LEDGER, file)
-    async with write.services.database.begin(write.actor) as tx:
-        zone = (await tx.site()).calendar.zone
-    await file.seek(0)
-    try:
-        read = await read_apart(await file.read(), zone)
-    except BadLedger as bad:
-        raise ledger.refusal(bad.faults) from None
-    return await write(
-        views.ImportView, ledger.import_ledger, org_id, stored, read, accept_corrections=accept_corrections
-    )
-
-
-@router.get("/imports")
-async def list_imports(tx: Read, paging: Paged) -> Envelope[Listing[views.ImportView]]:
-    return listing(await page_of(tx, tx.select(LedgerImport), paging), views.ImportView.model_validate)
-
-
-@router.get("/customers")
-async def list_customers(
-    tx: Read, paging: Paged, words: Words = "", strategy_id: OfStrategy = None
-) -> Envelope[Listing[views.CustomerView]]:
-    """With `strategyId`, those bound to that strategy."""
-    query = customers.search(tx, words)
-    if strategy_id:
-        query = query.where(col(Customer.id).in_(strategies.bound_to(strategy_id)))
-    found = await page_of(tx, query, paging, "name", default="code,asc")
-    targets = await customers.targets_of(tx, [customer.id for customer in found.items])
-    return listing(found, lambda each: views.CustomerView.model_validate(dict(each, targets=targets[each.id])))
-
-
-@router.post("/customers/{customer_id}/targets")
-async def add_target(customer_id: UUID, body: customers.NewTarget, write: Write) -> Envelope[Receipt]:
-    return await write(Receipt, customers.add_target, customer_id, body)
-
-
-@router.post("/targets/{target_id}/{switch}")
-async def switch_target(target_id: UUID, switch: Switch, write: Write) -> Envelope[Receipt]:
-    return await write(Receipt, customers.switch_target, target_id, switch)
 
 
 @router.get("/cycles")

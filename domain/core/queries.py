@@ -1,12 +1,12 @@
 """Reads that every subject shares: pages of a list, timelines and the audit trail."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 from uuid import UUID
 
 from pydantic.alias_generators import to_snake
-from sqlalchemy import ColumnElement, func, or_, true
+from sqlalchemy import ARRAY, ColumnElement, any_, func, literal, or_, true
 from sqlmodel import col, select
 from sqlmodel.sql.expression import SelectOfScalar
 
@@ -62,6 +62,11 @@ def mentions(words: str, *columns: Any) -> ColumnElement[bool]:
     """A search box's condition. `%` and `_` in the words match only themselves."""
     words = words.strip()
     return or_(*(column.icontains(words, autoescape=True) for column in columns)) if words else true()
+
+
+def among(column: Any, values: Collection[Any]) -> ColumnElement[bool]:
+    """Like `in_`, with one array, because a query takes at most 32,767 parameters."""
+    return col(column) == any_(literal(list(values), ARRAY(column.type)))
 
 
 async def timeline(tx: Tx, case: Case) -> Sequence[AuditEntry]:

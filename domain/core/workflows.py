@@ -22,6 +22,7 @@ WORKFLOW_TYPES = {
     "statement-cycle": "StatementCycle",
     "statement-reply": "StatementReply",
     "statement-round": "StatementRound",
+    "statement-send": "StatementSend",
 }
 
 

@@ -4,16 +4,13 @@ from collections.abc import Collection
 from enum import IntEnum
 
 from domain.core.actor import SYSTEM, Role
-from domain.core.lifecycle import NEW, STAY, Lifecycle, Move, Standing, register
+from domain.core.lifecycle import NEW, STAY, Lifecycle, Move
 from domain.core.values import Labelled
 from domain.notifications.rules import GIVEN_UP, DeliveryState
 from domain.statements.rules.formats import FileFormat as FileFormat
 
 CLERKS = frozenset({Role.CLERK})
 READERS = CLERKS | {Role.ADMIN}
-
-CUSTOMER = register("customer", "客户", CLERKS)
-LEDGER_IMPORT = Lifecycle("ledger_import", "往来账", [Move("create", "导入", NEW, Standing.ACTIVE, CLERKS)])
 
 
 class CycleState(Labelled):
@@ -94,6 +91,7 @@ class Sending(Labelled):
     HELD = "HELD", "待核对后发送", "waiting"
     QUEUED = "QUEUED", "发送中", "active"
     AWAITING_STAFF = "AWAITING_STAFF", "待员工确认群发", "waiting"
+    AWAITING_RECEIPT = "AWAITING_RECEIPT", "等待短信回执", "active"
     SENT = "SENT", "已发给客户", "good"
     SENT_TO_STAFF = "SENT_TO_STAFF", "已发给员工", "good"
     FAILED = "FAILED", "发送失败", "bad"
@@ -111,14 +109,6 @@ class SentStatus(IntEnum):
     NO = 0
     SENT = 1
     FAILED = 2
-
-
-def decide_sending(closing: int, *, auto_send: bool, send_without_debt: bool, has_target: bool) -> Sending:
-    if not auto_send:
-        return Sending.SWITCHED_OFF
-    if closing <= 0 and not send_without_debt:
-        return Sending.NO_DEBT
-    return Sending.QUEUED if has_target else Sending.NO_TARGET
 
 
 def sent_status(sending: Sending, latest: Collection[DeliveryState]) -> SentStatus:

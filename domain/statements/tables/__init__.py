@@ -5,6 +5,7 @@ from domain.statements.tables.cycles import Cycle, Generation
 from domain.statements.tables.files import Letterhead, StatementFile
 from domain.statements.tables.ledger import LedgerDocument, LedgerImport
 from domain.statements.tables.replies import Dispute, Reply, ReplyRound, StatementLink
+from domain.statements.tables.sends import SendBatch, SendRecord, SendResult
 from domain.statements.tables.statements import Statement, StatementEntry
 from domain.statements.tables.strategies import Binding, BindingChange, Strategy
 from domain.statements.tables.targets import Target
@@ -23,6 +24,9 @@ __all__ = [
     "Letterhead",
     "Reply",
     "ReplyRound",
+    "SendBatch",
+    "SendRecord",
+    "SendResult",
     "Statement",
     "StatementEntry",
     "StatementFile",
@@ -31,4 +35,4 @@ __all__ = [
     "Target",
 ]
 
-CASES: tuple[type[Case], ...] = (Cycle, Reply, ReplyRound)
+CASES: tuple[type[Case], ...] = (Cycle, SendBatch, Reply, ReplyRound)

@@ -1,0 +1,117 @@
+"""Each statement's send records, and what they add up to."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+from uuid import UUID
+
+from sqlmodel import col, select
+
+from domain.core.queries import among
+from domain.core.transaction import Tx
+from domain.statements.rules.sends import NEEDS_CLERK, TROUBLED, Outcome, SendPurpose, SendState, standing
+from domain.statements.rules.states import Sending, SentStatus, StatementState
+from domain.statements.tables import SendRecord, SendResult, Statement, Target
+
+
+class Leg(NamedTuple):
+    target: Target
+    result: SendResult
+
+    @property
+    def trouble(self) -> str | None:
+        if self.result.outcome not in TROUBLED:
+            return None
+        return f"发给{self.target.name}（{self.target.kind.label}）：{self.result.outcome.label}，{self.result.failure}"
+
+
+class Send(NamedTuple):
+    record: SendRecord
+    legs: list[Leg]
+
+
+@dataclass(frozen=True)
+class Summary:
+    """All that was tried for one statement and purpose, oldest first."""
+
+    statement: Statement
+    sends: list[Send] = field(default_factory=list)
+
+    def of(self, purpose: SendPurpose) -> "Summary":
+        return Summary(self.statement, [send for send in self.sends if send.record.purpose is purpose])
+
+    @property
+    def tried(self) -> list[Send]:
+        return [send for send in self.sends if send.record.state is not SendState.NOT_NEEDED]
+
+    @property
+    def latest(self) -> dict[UUID, Leg]:
+        """By target. Trouble with one that is no longer in use stops counting once another was tried."""
+        legs = {leg.target.id: leg for send in self.tried for leg in send.legs}
+        return {key: leg for key, leg in legs.items() if leg.target.is_active or not leg.trouble} or legs
+
+    @property
+    def sending(self) -> Sending:
+        """What `Statement.sending` is kept equal to."""
+        if last := (self.tried or self.sends)[-1:]:
+            if last[0].record.verdict:
+                return last[0].record.verdict
+            if outcomes := [leg.result.outcome for leg in self.latest.values()]:
+                return standing(outcomes, checked=self.statement.state is StatementState.CHECKED)
+        return Sending.OWED
+
+    @property
+    def sent_status(self) -> SentStatus:
+        return self.sending.status
+
+    @property
+    def failure(self) -> str | None:
+        """Why it gets no further without the clerk."""
+        if self.sending not in NEEDS_CLERK:
+            return None
+        if self.sending is Sending.HELD:
+            return "对账单还是草稿，核对后会自动发出"
+        if self.sending is Sending.NO_TARGET:
+            return Sending.NO_TARGET.label
+        return "；".join(filter(None, (leg.trouble for leg in self.latest.values())))
+
+    def owed(self, targets: Sequence[Target]) -> list[Target]:
+        """Where it goes unless the clerk chooses: where it failed, and to targets that have come since.
+
+        So never where it may have arrived, nor to a target that the clerk left out.
+        """
+        last = max((send.record.created_at for send in self.tried if send.legs), default=None)
+        outcomes = {leg.target.id: leg.result.outcome for send in self.tried for leg in send.legs}
+        return [
+            target
+            for target in targets
+            if target.is_active
+            and (
+                outcomes[target.id] is Outcome.FAILED if target.id in outcomes else not last or target.updated_at > last
+            )
+        ]
+
+
+async def summaries(
+    tx: Tx, statements: Sequence[Statement], purpose: SendPurpose | None = SendPurpose.STATEMENT
+) -> dict[UUID, Summary]:
+    """By statement, for statements that the caller has been allowed to read. With no purpose, reminders too."""
+    query = (
+        select(SendRecord, SendResult, Target)
+        .select_from(SendRecord)
+        .outerjoin(SendResult)
+        .outerjoin(Target)
+        .where(among(SendRecord.statement_id, [statement.id for statement in statements]))
+        .order_by(col(SendRecord.ordinal), col(Target.created_at), col(Target.name))
+        .execution_options(populate_existing=True)
+    )
+    if purpose:
+        query = query.where(col(SendRecord.purpose) == purpose)
+    found = {statement.id: Summary(statement) for statement in statements}
+    for record, result, target in await tx.session.exec(query):
+        sends = found[record.statement_id].sends
+        if not sends or sends[-1].record is not record:
+            sends.append(Send(record, []))
+        if result:
+            sends[-1].legs.append(Leg(target, result))
+    return found
