@@ -28,7 +28,7 @@ def preview(
 
     from domain.files.rules import LARGEST
     from domain.statements.printing import render
-    from domain.statements.reader import read_apart
+    from domain.statements.reader import apart, read
     from domain.statements.rules.faults import BadLedger
     from domain.statements.rules.formats import FileFormat
     from domain.statements.rules.preview import preview_month, printed
@@ -43,7 +43,7 @@ def preview(
     try:
         with ledger.open("rb") as file:
             content = file.read(LARGEST + 1)
-        previews = preview_month(anyio.run(read_apart, content, zone), month.date(), zone, issuer)
+        previews = preview_month(anyio.run(apart, read, content, zone), month.date(), zone, issuer)
     except OSError as error:
         _stop(f"{name}: the file cannot be opened: {error.strerror}")
     except BadLedger as bad:

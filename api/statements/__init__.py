@@ -9,6 +9,7 @@ from api.statements import (
     send_pages,
     sends,
     strategies,
+    strategy_pages,
     targets,
 )
 from api.tasks.kind import Kind
@@ -19,7 +20,6 @@ ROUTERS = [
     sends.router,
     send_pages.router,
     targets.router,
-    targets.router,
     customers.router,
     imports.router,
     data_pages.router,
@@ -27,6 +27,7 @@ ROUTERS = [
     replies.router,
     replies.pages,
     strategies.router,
+    strategy_pages.router,
     routes.router,
     pages.router,
 ]

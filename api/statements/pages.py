@@ -10,11 +10,9 @@ from domain.core.queries import page_of
 from domain.core.transaction import Tx
 from domain.core.values import Labelled
 from domain.people.tables import Organisation
-from domain.statements import customers, queries
-from domain.statements.reader import MOST_MEGABYTES
-from domain.statements.rules.ledger import MOST_ROWS
+from domain.statements import queries
 from domain.statements.rules.states import CycleState
-from domain.statements.tables import READERS, Cycle, LedgerImport, Strategy
+from domain.statements.tables import READERS, Cycle, Strategy
 
 
 async def _for_readers(call: Calling) -> None:
@@ -46,23 +44,6 @@ async def cycle_page(cycle_id: UUID, render: Render, tx: Read, paging: Paged, wo
         totals=await queries.totals_in(tx, cycle),
         page=page,
         received=await queries.receive_statuses(tx, [result.statement for result in page.items if result.statement]),
-    )
-
-
-@router.get("/customers")
-async def customers_page(render: Render, tx: Read, paging: Paged, words: Words = "") -> Response:
-    page = await page_of(tx, customers.search(tx, words), paging, default="code,asc")
-    targets = await customers.targets_of(tx, [customer.id for customer in page.items])
-    return await render("statements/customers.html", page=page, targets=targets, organisations=await _organisations(tx))
-
-
-@router.get("/imports")
-async def imports_page(render: Render, tx: Read, paging: Paged) -> Response:
-    return await render(
-        "statements/imports.html",
-        page=await page_of(tx, tx.select(LedgerImport), paging),
-        organisations=await _organisations(tx),
-        limits=f"不超过 {MOST_MEGABYTES} MB、{MOST_ROWS:,} 行",
     )
 
 

@@ -96,7 +96,7 @@ POLICIES = {
     Purpose.MANIFEST: Policy(20, {UNRECOGNISED}, "JSON", SYSTEM, _BUYERS | {Role.ADMIN}),
     Purpose.MAPPING: Policy(20, _TABLES, "CSV 或 Excel 表格", _MAPPERS, _MAPPERS),
     Purpose.REBATE_TEMPLATE: Policy(5, {XLSX, ZIP}, "xlsx 表格", _TEMPLATE_KEEPERS, _TEMPLATE_KEEPERS),
-    Purpose.LEDGER: Policy(50, _TABLES, "CSV 或 Excel 表格", {Role.CLERK}, {Role.CLERK}),
+    Purpose.LEDGER: Policy(100, _TABLES, "CSV 或 Excel 表格", {Role.CLERK}, {Role.CLERK}),
     Purpose.STATEMENT: Policy(20, {PDF, "image/png", XLSX}, "PDF、PNG 或 xlsx", SYSTEM, {Role.CLERK}),
     Purpose.LOGO: Policy(5, PHOTOS, "PNG 或 JPG 图片", {Role.CLERK, Role.ADMIN}, {Role.CLERK, Role.ADMIN}),
 }

@@ -3,7 +3,8 @@
 import csv
 import io
 import zipfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from enum import Enum, auto
@@ -40,29 +41,39 @@ class BadSheet(Exception):
 @dataclass(frozen=True)
 class WorkbookSheet:
     name: str
-    rows: list[list[str]]
-    # The corners of each merged range, as (row, column) from 0.
-    merged: Sequence[tuple[tuple[int, int], tuple[int, int]]]
+    cells: CalamineSheet
 
-    def fill_merged(self, header_row: int, columns: Iterable[int]) -> None:
-        """Repeat, in these columns under the header, what is merged down several rows."""
+    def __iter__(self) -> Iterator[list[str]]:
+        if self.cells.start is not None:
+            # Calamine keeps the empty rows above a table, but not the empty columns to its left.
+            margin = [""] * self.cells.start[1]
+            yield from ([*margin, *map(_as_text, row)] for row in self.cells.iter_rows())
+
+    def unmerged(self, header_row: int, columns: Iterable[int]) -> Iterator[list[str]]:
+        """The rows, in which what is merged downwards, in these columns under the header, is repeated."""
         wanted = set(columns)
-        for (top, left), (bottom, _) in self.merged:
+        starts = defaultdict(list)
+        for (top, left), (bottom, _) in self.cells.merged_cell_ranges or ():
             if left in wanted and top >= header_row:
-                for row in self.rows[top + 1 : bottom + 1]:
-                    row[left] = self.rows[top][left]
+                starts[top].append((left, bottom))
+        carried: dict[int, tuple[str, int]] = {}
+        for at, row in enumerate(self):
+            carried.update((left, (row[left], bottom)) for left, bottom in starts.get(at, ()))
+            for left, (value, bottom) in carried.items():
+                if at <= bottom:
+                    row[left] = value
+            yield row
 
 
 @dataclass(frozen=True)
 class TextSheet:
-    text: str
+    utf8: bytes
     separator: str
 
     def __iter__(self) -> Iterator[list[str]]:
         row = 1
         try:
-            lines = io.StringIO(self.text)
-            for record in csv.reader(lines, delimiter=self.separator, skipinitialspace=True, strict=True):
+            for record in csv.reader(self._lines(), delimiter=self.separator, skipinitialspace=True, strict=True):
                 yield record
                 row += 1
         except csv.Error:
@@ -71,7 +82,10 @@ class TextSheet:
     @property
     def top(self) -> Iterator[list[str]]:
         """The first rows, read leniently, in which to look for a header."""
-        return csv.reader(self.text[:50_000].split("\n"), delimiter=self.separator, skipinitialspace=True)
+        return csv.reader(self._lines().read(50_000).split("\n"), delimiter=self.separator, skipinitialspace=True)
+
+    def _lines(self) -> io.TextIOWrapper:
+        return io.TextIOWrapper(io.BytesIO(self.utf8), encoding="utf-8")
 
 
 async def apart(read: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
@@ -91,10 +105,10 @@ def text_sheets(content: bytes, most_rows: int) -> list[TextSheet]:
     decoded = charset_normalizer.from_bytes(content, cp_isolation=["utf_8", "gb18030", "utf_16"], threshold=1).best()
     if decoded is None:
         raise BadSheet(Flaw.UNREADABLE)
-    text = io.StringIO(str(decoded), newline=None).read()
-    if text.count("\n") > most_rows:
+    utf8 = str(decoded).encode()
+    if max(utf8.count(b"\n"), utf8.count(b"\r")) > most_rows:
         raise BadSheet(Flaw.TOO_MANY_ROWS)
-    return [TextSheet(text, separator) for separator in ",\t;|"]
+    return [TextSheet(utf8, separator) for separator in ",\t;|"]
 
 
 def workbook_sheets(content: bytes, most_rows: int) -> list[WorkbookSheet]:
@@ -120,8 +134,7 @@ def workbook_sheets(content: bytes, most_rows: int) -> list[WorkbookSheet]:
 def _cells(sheet: CalamineSheet, most_rows: int) -> WorkbookSheet:
     if sheet.height > most_rows:
         raise BadSheet(Flaw.TOO_MANY_ROWS)
-    rows = [[_as_text(value) for value in row] for row in sheet.to_python(skip_empty_area=False)]
-    return WorkbookSheet(sheet.name, rows, sheet.merged_cell_ranges or ())
+    return WorkbookSheet(sheet.name, sheet)
 
 
 def _as_text(value: object) -> str:

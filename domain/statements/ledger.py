@@ -1,68 +1,88 @@
 """The stored ledger: importing into it, and reading it as it stood at any edition."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import Any
 from uuid import UUID
 
-from sqlalchemy import Text, any_, func, insert, literal
+from sqlalchemy import Text, func, literal, true
 from sqlalchemy import select as select_columns
+from sqlalchemy.dialects.postgresql import distinct_on
 from sqlmodel import col, select
+from sqlmodel.sql.expression import SelectOfScalar
 
-from domain.core.actor import Role
 from domain.core.columns import array
-from domain.core.errors import Invalid, Problem
+from domain.core.queries import mentions
 from domain.core.transaction import Tx
-from domain.files.tables import StoredFile
-from domain.people.tables import Organisation
-from domain.statements.rules.documents import Document, DocumentType, Filed, Key, Ledger, Posting, post
-from domain.statements.rules.faults import MOST_FAULTS, Cause, Fault
+from domain.statements import customers
+from domain.statements.rules.changes import Changes, Packed, Parcel, Stored
+from domain.statements.rules.documents import Document, Key, Ledger, Posting, post
+from domain.statements.rules.faults import BadLedger, Cause, Fault
 from domain.statements.tables import Customer, LedgerDocument, LedgerImport
 
-_ROWS_AT_ONCE = 1000
-# These often share a number with another customer's document, or with their receipt.
-_SHARE_NUMBERS = (DocumentType.OPENING, DocumentType.RECEIPT_CANCEL)
+_COPIED = ("tenant_id", "org_id", "edition", "learned_at", "customer_id", *Packed._fields[2:])
 
 
-def refusal(faults: Sequence[Fault]) -> Invalid:
-    count = f"至少 {MOST_FAULTS}" if len(faults) >= MOST_FAULTS else len(faults)
-    problems = [Problem(f"rows[{fault.row}]" if fault.row else "file", fault.chinese) for fault in faults[:MOST_FAULTS]]
-    return Invalid(f"往来账有 {count} 处问题，整个文件都没有导入", problems)
-
-
-async def import_ledger(
-    tx: Tx, org_id: UUID | None, file: StoredFile, ledger: Ledger, *, accept_corrections: bool
+async def record(
+    tx: Tx, org_id: UUID, ledger: Ledger, *, source: str, accept_corrections: bool = False
 ) -> LedgerImport:
-    """Add what is new, and a new version of what has changed. A document that the file leaves out stays as it is."""
-    tx.actor.require(Role.CLERK)
-    org_id = (await tx.lock(Organisation, org_id or tx.actor.org_id)).id
-    known = await _digests(tx, org_id, {filed.document.number for filed in ledger.documents})
-    fresh = [filed for filed in ledger.documents if known.get(_whose(filed)) != filed.digest]
-    corrected = [filed for filed in fresh if _whose(filed) in known]
-    doubts = [(Cause.REFILED, filed) for filed in _refiled(ledger, known)]
-    doubts += [(Cause.CHANGED, filed) for filed in corrected if not accept_corrections]
-    if doubts:
-        raise refusal([Fault(cause, (filed.document.number,), filed.row) for cause, filed in doubts])
+    """Add documents that came with no file, as `rules.feed.ledger_of` gives them. Raises `BadLedger`."""
+    await customers.station(tx, org_id, lock=True)
+    parcel = Parcel.of(ledger)
+    changes = await compare(tx, org_id, parcel)
+    return await add(tx, org_id, parcel, changes, source=source, accept_corrections=accept_corrections)
 
-    customers, new_customers = await _enrol(tx, org_id, ledger.customers)
-    file.org_id = org_id
-    await tx.create(file)
+
+async def compare(tx: Tx, org_id: UUID, parcel: Parcel) -> Changes:
+    changes = Changes()
+    for batch in parcel.batches():
+        changes.take(batch, await _stored(tx, org_id, {new.number for new in batch}))
+    if changes.faults:
+        raise BadLedger(changes.faults)
+    return changes
+
+
+async def add(
+    tx: Tx,
+    org_id: UUID,
+    parcel: Parcel,
+    changes: Changes,
+    *,
+    source: str,
+    accept_corrections: bool,
+    file_id: UUID | None = None,
+) -> LedgerImport:
+    """Write what is new, and a new version of what has changed, as compared under the station's lock."""
+    if changes.corrected and not accept_corrections:
+        raise BadLedger([Fault(Cause.CHANGED, (new.number,), new.row) for _, new in changes.corrections])
+    enrolment = await customers.compare(tx, org_id, parcel.customers)
+    ids = {code: customer.id for code, customer in (await customers.enrol(tx, org_id, enrolment)).items()}
     done = LedgerImport(
         org_id=org_id,
         edition=await latest_edition(tx, org_id) + 1,
-        file_id=file.id,
-        file_name=file.name,
-        new_customers=new_customers,
-        added=len(fresh) - len(corrected),
-        corrected=len(corrected),
-        unchanged=len(ledger.documents) - len(fresh),
+        file_id=file_id,
+        source=source,
+        author=tx.actor.name,
+        new_customers=len(enrolment.new),
+        added=changes.added,
+        corrected=changes.corrected,
+        unchanged=changes.unchanged,
     )
     await tx.create(done)
-    for start in range(0, len(fresh), _ROWS_AT_ONCE):
-        rows = [_row(done, customers[filed.customer], filed) for filed in fresh[start : start + _ROWS_AT_ONCE]]
-        await tx.session.exec(insert(LedgerDocument), params=rows)
+    stamp = done.tenant_id, org_id, done.edition, done.created_at
+    driver: Any = (await (await tx.session.connection()).get_raw_connection()).driver_connection
+    for batch, fresh in zip(parcel.batches(), changes.fresh, strict=True):
+        rows = [(*stamp, ids[new.customer], *new[2:]) for new in compress(batch, fresh)]
+        await driver.copy_records_to_table(LedgerDocument.__tablename__, records=rows, columns=_COPIED)
     return done
+
+
+def versions(customer: Customer, words: str = "") -> SelectOfScalar[LedgerDocument]:
+    """Every version of every document of a customer whom the caller has been allowed to read."""
+    theirs = select(LedgerDocument).where(col(LedgerDocument.customer_id) == customer.id)
+    return theirs.where(mentions(words, LedgerDocument.number))
 
 
 async def latest_edition(tx: Tx, org_id: UUID) -> int:
@@ -101,62 +121,17 @@ async def accounts(tx: Tx, customer_ids: Iterable[UUID]) -> defaultdict[UUID, Ac
     return found
 
 
-def _whose(filed: Filed) -> tuple[str, Key]:
-    return filed.customer, filed.document.key
-
-
-async def _digests(tx: Tx, org_id: UUID, numbers: Collection[str]) -> dict[tuple[str, Key], str]:
-    """Of the latest version of each stored document that has one of these numbers."""
-    query = (
-        select(Customer.code, LedgerDocument.type, LedgerDocument.number, LedgerDocument.digest)
-        .join(Customer)
-        .where(col(LedgerDocument.org_id) == org_id)
-        .where(col(LedgerDocument.number) == any_(literal(list(numbers), array(Text))))
-        .order_by(col(LedgerDocument.edition))
+async def _stored(tx: Tx, org_id: UUID, numbers: Collection[str]) -> list[Stored]:
+    # One look into the index for each number, even if the statistics date from before a large import.
+    wanted = func.unnest(literal(list(numbers), array(Text))).table_valued("number").render_derived()
+    whose = col(LedgerDocument.customer_id), col(LedgerDocument.type)
+    latest = (
+        select_columns(col(LedgerDocument.customer_id), *(getattr(LedgerDocument, name) for name in Stored._fields[1:]))
+        .where(col(LedgerDocument.org_id) == org_id, col(LedgerDocument.number) == wanted.c.number)
+        .ext(distinct_on(*whose))
+        .order_by(*whose, col(LedgerDocument.edition).desc())
+        .lateral()
     )
-    rows = await tx.session.exec(query)
-    return {(code, Key(DocumentType(type), number)): digest for code, type, number, digest in rows}
-
-
-def _refiled(ledger: Ledger, known: Collection[tuple[str, Key]]) -> list[Filed]:
-    """New documents that may be stored ones with their customer or type put right. Adding them would count twice."""
-    absent = set(known) - {_whose(filed) for filed in ledger.documents}
-    taken = {key.number for _, key in absent if key.type not in _SHARE_NUMBERS}
-    return [
-        filed
-        for filed in ledger.documents
-        if filed.document.number in taken and filed.document.type not in _SHARE_NUMBERS and _whose(filed) not in known
-    ]
-
-
-async def _enrol(tx: Tx, org_id: UUID, names: dict[str, str]) -> tuple[dict[str, UUID], int]:
-    """Every customer's id by code, and how many of them are new. Names follow the file."""
-    old = {each.code: each for each in await tx.all(tx.system.select(Customer).where(col(Customer.org_id) == org_id))}
-    new = [Customer(org_id=org_id, code=code, name=name or code) for code, name in names.items() if code not in old]
-    await tx.create_all(new)
-    for code, customer in old.items():
-        if names.get(code) and names[code] != customer.name:
-            async with tx.act(Customer, customer.id, "edit"):
-                customer.name = names[code]
-    return {customer.code: customer.id for customer in (*old.values(), *new)}, len(new)
-
-
-def _row(done: LedgerImport, customer_id: UUID, filed: Filed) -> dict[str, Any]:
-    document = filed.document
-    return {
-        "tenant_id": done.tenant_id,
-        "org_id": done.org_id,
-        "customer_id": customer_id,
-        "type": document.type,
-        "number": document.number,
-        "edition": done.edition,
-        "at": document.at,
-        "learned_at": done.created_at,
-        "amount": document.amount,
-        "waived": document.waived,
-        "refers_to": document.references,
-        "goods": filed.goods,
-        "due_date": filed.due_date,
-        "subtype": filed.subtype,
-        "digest": filed.digest,
-    }
+    code = select(Customer.code).where(col(Customer.id) == latest.c.customer_id).scalar_subquery()
+    query = select_columns(code, *list(latest.c)[1:]).select_from(wanted.join(latest, true()))
+    return [Stored(*row) for row in await (await tx.session.connection()).execute(query)]

@@ -44,15 +44,14 @@ def _read_text(table: Table, content: bytes) -> Sheet:
 
 
 def _read_workbook(table: Table, content: bytes) -> Sheet:
-    found = [(likeliest_header(table, each.rows), each) for each in sheets.workbook_sheets(content, _MOST_LINES)]
+    found = [(likeliest_header(table, each), each) for each in sheets.workbook_sheets(content, _MOST_LINES)]
     fitting = [(header, sheet) for header, sheet in found if not header.missing]
     fitting = [(header, sheet) for header, sheet in fitting if table.label in sheet.name] or fitting
     if len(fitting) > 1:
         names = "、".join(sheet.name for _, sheet in fitting)
         return Sheet(faults=[f"多个工作表都像{table.label}表（{names}），请只保留一个"])
     header, sheet = min(fitting or found, key=lambda each: each[0].misfit)
-    sheet.fill_merged(header.row, range(len(header.cells)))
-    return sheet_of(header, sheet.rows)
+    return sheet_of(header, sheet.unmerged(header.row, range(len(header.cells))))
 
 
 def _refused(bad: BadSheet) -> Sheet:

@@ -15,10 +15,22 @@ LONGEST_CODE = 64
 LONGEST_TEXT = 200
 NUMBER_LIMIT = 10**10
 
-_TYPES = {
-    spelling: type for type in DocumentType for spelling in (type.value.replace("_", ""), type.label, f"{type.label}单")
+SUBTYPES = ("普通销售", "普通铺货", "微仓铺货")
+
+_OTHER_NAMES = {
+    DocumentType.OPENING: ("期初余额", "期初应收", "openingbalance"),
+    DocumentType.SALE: ("销售出库", "销货", "sales"),
+    DocumentType.RETURN: ("销售退货",),
+    DocumentType.RECEIPT: ("销售收款",),
+    DocumentType.RECEIPT_CANCEL: ("收款撤销", "取消收款"),
+    DocumentType.REFUND: ("销售退款",),
 }
-_SUBTYPES = ("普通销售", "普通铺货", "微仓铺货")
+_TYPES = {
+    spelling + ending: type
+    for type, others in _OTHER_NAMES.items()
+    for spelling in (type.value.replace("_", ""), type.label, *others)
+    for ending in ("", "单")
+}
 _NUMBER = re.compile(r"[-+]?((\d+|[1-9]\d{0,2}(,\d{3})+)(\.\d*)?|\.\d+)", re.ASCII)
 _CURRENCY = re.compile(r"^([-+(]?) *(?:¥|RMB|CNY) *| *(?:元|¥|RMB|CNY)$", re.IGNORECASE)
 _MOMENT = re.compile(
@@ -39,6 +51,7 @@ def word(cell: str) -> str:
     return re.sub(r"[\s_*:-]", "", plain(cell)).casefold()
 
 
+@lru_cache(maxsize=4096)
 def text(cell: str, longest: int = LONGEST_TEXT) -> str:
     words = " ".join(cell.split())
     if len(words) > longest or re.search(r"[\x00-\x1f\x7f]", words):
@@ -46,9 +59,14 @@ def text(cell: str, longest: int = LONGEST_TEXT) -> str:
     return words
 
 
+def literal(cell: str) -> str:
+    """Exports write ="007" to keep leading zeros, and pasted text can hold characters of no width."""
+    return re.sub(r'^="(.*)"$|[\u200b-\u200f\ufeff]', r"\1", plain(cell))
+
+
+@lru_cache(maxsize=4096)
 def code(cell: str) -> str:
-    # Exports write ="007" to keep leading zeros, and pasted text can hold characters of no width.
-    bare = re.sub(r'^="(.*)"$|[\u200b-\u200f\ufeff]', r"\1", plain(cell))
+    bare = literal(cell)
     if re.fullmatch(r"\d(\.\d+)?[Ee]\+\d+", bare):
         raise BadLedger.because(Cause.MANGLED_CODE, bare)
     return text(bare, LONGEST_CODE)
@@ -61,12 +79,14 @@ def document_type(cell: str) -> DocumentType:
     return _TYPES[word(cell)]
 
 
+@lru_cache(maxsize=64)
 def subtype(cell: str) -> str:
-    if word(cell) not in _SUBTYPES:
+    if word(cell) not in SUBTYPES:
         raise BadLedger.because(Cause.BAD_SUBTYPE, _quoted(cell))
     return word(cell)
 
 
+@lru_cache(maxsize=4096)
 def number(cell: str, *, comma_may_be_point: bool = False) -> Decimal | None:
     """Accountants write a dash for nothing, and brackets for a negative."""
     digits = re.sub(r"^\((.*)\)$", r"-\1", _CURRENCY.sub(r"\1", plain(cell)))

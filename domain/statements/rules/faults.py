@@ -9,8 +9,10 @@ class Cause(Enum):
     UNREADABLE = "not a CSV or Excel file that can be read; save it again", "不是能读取的 CSV 或 Excel 文件，请重新另存"
     TOO_LARGE = "past the limit of {}; split the file", "超过了 {} 的上限，请拆分文件"
     TOO_MANY_ROWS = "more than {:,} rows; split the file", "超过 {:,} 行，请拆分文件"
+    TOO_MANY_LINES = "document {} has more than {:,} lines", "单据 {} 超过 {:,} 行，请拆成几张"
+    TOO_MANY_CUSTOMERS = "more than {:,} customers; split the file", "超过 {:,} 位客户，请分几次导入"
     NO_HEADER = "no header row has the columns {}", "找不到表头，缺少这些列：{}"
-    SEVERAL_SHEETS = "several sheets hold a ledger ({}); keep one", "多个工作表都有往来账（{}），请只保留一个"
+    SEVERAL_SHEETS = "several sheets hold such a table ({}); keep one", "多个工作表都有这样的表（{}），请只保留一个"
     NO_ROWS = "there are no rows under the header", "表头下面没有数据"
     BROKEN_QUOTE = "a quotation mark is not closed, or text follows it", "引号没有闭合，或引号后面还有内容"
     COLUMN_TWICE = "two columns have this meaning", "有两列都是这个含义，请只保留一列"
@@ -40,6 +42,11 @@ class Cause(Enum):
         "只有收款可以带优惠，其他单据请填写折后金额",
     )
     DISAGREES = "differs from row {} of the same document", "与同一单据的第 {} 行不一致"
+    BAD_SUBTOTAL = "this total is not the sum of the other lines of {}", "这一行的合计与单据 {} 其余各行之和不符"
+    LISTED_TWICE = "customer {} has an opening balance in row {} too", "客户 {} 在第 {} 行已有期初余额，请合成一行"
+    SENT_TWICE = "this document is sent more than once", "这张单据出现了不止一次"
+    TWO_NAMES = "row {} gives this code another name", "同一个编码在第 {} 行是另一个名称"
+    BAD_TARGET = "is not a usable address: {}", "{}"
     NO_RECEIPT = (
         "cancellation {} gives no amount, and receipt {} is not in the ledger",
         "撤销收款 {} 没有金额，所指的收款 {} 也不在往来账中",
@@ -48,11 +55,11 @@ class Cause(Enum):
     BEFORE_RECEIPT = "cancellation {} is dated before receipt {}", "撤销收款 {} 的日期早于收款 {}"
     CHANGED = (
         "{} differs from what was imported before",
-        "单据 {} 与已导入的内容不同。确属更正的，请勾选“接受更正”后重新导入",
+        "单据 {} 与已导入的内容不同。确属更正的，请注明“接受更正”",
     )
     REFILED = (
         "{} was imported for another customer or as another type",
-        "单据 {} 已按别的客户或类型导入过。请把原单据也放进文件：记错的金额写 0，无误的保持原样",
+        "单据 {} 已按别的客户或类型导入过。请把原单据也一并导入：记错的金额写 0，无误的保持原样",
     )
 
     def __init__(self, english: str, chinese: str) -> None:
@@ -78,10 +85,14 @@ class Fault:
     @property
     def chinese(self) -> str:
         place = "".join(filter(None, (f"第 {self.row} 行" if self.row else "", self.column and f"“{self.column}”")))
-        return "：".join(filter(None, (place, self.cause.chinese.format(*self.facts))))
+        return "：".join(filter(None, (place, self.reason)))
+
+    @property
+    def reason(self) -> str:
+        return self.cause.chinese.format(*self.facts)
 
 
-MOST_FAULTS = 50
+MOST_FAULTS = 200
 
 
 class BadLedger(Exception):

@@ -1,174 +1,192 @@
 """A table's rows, one for each line of a document, as documents."""
 
 import hashlib
-import re
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date, datetime
+from decimal import Decimal
 from functools import partial
-from itertools import islice
-from typing import TypeVar
+from itertools import groupby, islice
+from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from domain.core.money import line_fen, to_fen
 from domain.statements.rules import cells
-from domain.statements.rules.columns import Header
-from domain.statements.rules.documents import Document, DocumentType, Filed, Goods, Key, Ledger, Reference
+from domain.statements.rules.columns import is_summary, lists_openings
+from domain.statements.rules.documents import Document, DocumentType, Filed, Goods, Reference
 from domain.statements.rules.faults import MOST_FAULTS, BadLedger, Cause, Fault
-
-T = TypeVar("T")
+from domain.statements.rules.rows import Row, Table, fault_at, read_rows
 
 MOST_ROWS = 1_000_000
+MOST_LINES = 50_000
 
-_SUMMARY = re.compile(r"(本页|本期|本月)?(合计|小计|总计)|(grand|sub)?total$|制表|制单|审核|打印|导出")
+_NAMING = ("customer", "document", "date", "type")
+_SUBTOTALS = ("小计", "合计")
 _SIGNED = (DocumentType.OPENING, DocumentType.SALE, DocumentType.RETURN)
 
 
-@dataclass(frozen=True, slots=True)
-class _Line:
+class Line(NamedTuple):
+    # The document's number, customer and type.
+    whose: tuple[str, str, str]
     row: int
     at: datetime
-    goods: Goods
+    item: str
+    category: str
+    quantity: Decimal | None
+    price: Decimal | None
+    amount: int
     waived: int
     refers_to: str
     due_date: date | None
     subtype: str
 
 
-def ledger_of(header: Header, rows: Iterable[Sequence[str]], zone: ZoneInfo, *, decimal_commas: bool = False) -> Ledger:
-    """Raises `BadLedger` with every bad row, up to a limit. `decimal_commas`: 1,234 could mean 1.234 in this file."""
-    reader = _Rows(header, zone, decimal_commas)
-    faults: list[Fault] = []
-    for row, values in islice(enumerate(rows, 1), header.row, None):
-        try:
-            reader.add(row, values)
-        except BadLedger as bad:
-            faults.extend(replace(fault, row=row) for fault in bad.faults)
-        if len(faults) >= MOST_FAULTS:
-            break
-    if faults or not reader.lines:
-        raise BadLedger(faults or [Fault(Cause.NO_ROWS)])
-    return Ledger(reader.customers, [_document(*whose, lines) for whose, lines in reader.lines.items()])
+class Reading:
+    """One pass over a table. It holds one document at a time."""
 
-
-class _Rows:
-    def __init__(self, header: Header, zone: ZoneInfo, decimal_commas: bool) -> None:
+    def __init__(self, table: Table, zone: ZoneInfo) -> None:
+        # By code, once the documents have been read. A name may be empty.
         self.customers: dict[str, str] = {}
-        self.lines: defaultdict[tuple[str, Key], list[_Line]] = defaultdict(list)
-        self._header = header
-        self._positions = header.positions()
+        self._table = table
         self._zone = zone
-        self._number = partial(cells.number, comma_may_be_point=decimal_commas)
+        self._openings = lists_openings(table.header.positions().keys())
+        self._number = partial(cells.number, comma_may_be_point=table.decimal_commas)
         self._moment = partial(cells.moment, zone=zone)
-        self._values: dict[str, str] = {}
-        # The sign of each return's first line that has one.
-        self._negative: dict[tuple[str, Key], bool] = {}
 
-    def add(self, row: int, values: Sequence[str]) -> None:
-        self._values = {name: values[at].strip() for name, at in self._positions.items() if at < len(values)}
-        if not any(self._values.values()) or values == self._header.cells or self._is_summary(values):
-            return
-        if "".join(values[len(self._header.cells) :]).strip():
-            raise BadLedger.because(Cause.EXTRA_CELLS)
-        customer, type = self._need("customer", cells.code), self._need("type", cells.document_type)
-        unnumbered = type is DocumentType.OPENING and not self._values.get("document")
-        whose = customer, Key(type, type.label if unnumbered else self._need("document", cells.code))
-        line = self._line(row, type)
-        if earlier := self.lines[whose]:
-            self._compare(line, earlier[0])
-        if type is DocumentType.RETURN and line.goods.amount:
-            negative = line.goods.amount < 0
-            if self._negative.setdefault(whose, negative) != negative:
-                raise BadLedger.because(Cause.MIXED_SIGNS, whose[1].number)
-        self.lines[whose].append(line)
-        self.customers[customer] = self._get("customer_name", cells.text) or self.customers.get(customer, "")
+    def documents(self, sort: Callable[[Iterable[Line]], Iterable[Line]] = sorted) -> Iterator[Filed]:
+        """In the order of their numbers. Ends by raising `BadLedger` if any row is bad.
 
-    def _is_summary(self, values: Sequence[str]) -> bool:
-        """A total or a signature under the table. A row with both a date and a type is never one."""
-        is_document = self._values.get("date") and self._values.get("type")
-        return not is_document and any(_SUMMARY.match(cells.word(value)) for value in values)
+        A document's lines may be anywhere in the table; `sort` brings them together.
+        """
+        faults: list[Fault] = []
+        for _, together in groupby(sort(read_rows(self._table, self._line, faults)), lambda line: line.whose):
+            lines = list(islice(together, MOST_LINES + 1))
+            faults += islice(self._disagreements(lines), MOST_FAULTS)
+            if len(faults) >= MOST_FAULTS:
+                break
+            if not faults:
+                yield _document([line for line in lines if not _is_subtotal(line)] or lines)
+        if faults or not self.customers:
+            raise BadLedger(sorted(faults, key=lambda fault: fault.row or 0) or [Fault(Cause.NO_ROWS)])
 
-    def _line(self, row: int, type: DocumentType) -> _Line:
-        quantity, price, written, discount = (
-            self._get(name, self._number) for name in ("quantity", "price", "amount", "discount")
+    def _line(self, row: Row) -> Line | None:
+        if self._is_summary(row):
+            return None
+        customer = row.need("customer", cells.code)
+        type = DocumentType.OPENING if self._openings else row.need("type", cells.document_type)
+        unnumbered = type is DocumentType.OPENING and not row.values.get("document")
+        number = type.label if unnumbered else row.need("document", cells.code)
+        quantity, price = row.get("quantity", self._number), row.get("price", self._number)
+        amount, waived = self._amounts(row, type, quantity, price)
+        due = row.get("due_date", self._moment)
+        self.customers[customer] = row.get("customer_name", cells.text) or self.customers.get(customer, "")
+        return Line(
+            whose=(number, customer, type.value),
+            row=row.number,
+            at=row.need("date", self._moment),
+            item=row.get("item", cells.text) or "",
+            category=row.get("category", cells.text) or "",
+            quantity=quantity,
+            price=price,
+            amount=amount,
+            waived=waived,
+            refers_to=row.get("refers_to", cells.code) or "",
+            due_date=due.astimezone(self._zone).date() if due else None,
+            subtype=(row.get("subtype", cells.subtype) or "") if type is DocumentType.SALE else "",
         )
-        waived = to_fen(discount) if discount else 0
+
+    def _is_summary(self, row: Row) -> bool:
+        """A row that says whose document it is and when is never skipped, whatever its goods or remarks are called."""
+        if row.values.get("date") and (self._openings or row.values.get("type")):
+            return False
+        named = [cell for name in _NAMING if (cell := row.values.get(name)) and not is_summary(cell)]
+        return len(named) < len(_NAMING) - 1 and any(map(is_summary, row.cells))
+
+    def _amounts(
+        self, row: Row, type: DocumentType, quantity: Decimal | None, price: Decimal | None
+    ) -> tuple[int, int]:
+        written = row.get("opening" if self._openings else "amount", self._number)
+        waived = to_fen(row.get("discount", self._number) or Decimal(0))
         if written is not None:
             amount = to_fen(written)
         elif quantity is not None and price is not None:
             if abs(quantity * price) >= cells.NUMBER_LIMIT:
-                raise self._bad("amount", Cause.HUGE_NUMBER)
+                raise row.bad("amount", Cause.HUGE_NUMBER)
             amount = line_fen(quantity, price)
         elif type is DocumentType.RECEIPT_CANCEL or waived:
             amount = 0
         else:
-            raise BadLedger.because(Cause.NO_AMOUNT)
+            raise row.bad("opening", Cause.EMPTY) if self._openings else BadLedger.because(Cause.NO_AMOUNT)
         if waived < 0 or (amount < 0 and type not in _SIGNED):
-            raise self._bad("discount" if waived < 0 else "amount", Cause.NEGATIVE)
+            raise row.bad("discount" if waived < 0 else "amount", Cause.NEGATIVE)
         if waived and type not in (DocumentType.RECEIPT, DocumentType.RECEIPT_CANCEL):
-            raise self._bad("discount", Cause.STRAY_WAIVER)
-        item, category = (self._get(name, cells.text) or "" for name in ("item", "category"))
-        due = self._get("due_date", self._moment)
-        return _Line(
-            row=row,
-            at=self._need("date", self._moment),
-            goods=Goods(item, category, quantity, price, amount),
-            waived=waived,
-            refers_to=self._get("refers_to", cells.code) or "",
-            due_date=due.astimezone(self._zone).date() if due else None,
-            subtype=(self._get("subtype", cells.subtype) or "") if type is DocumentType.SALE else "",
-        )
+            raise row.bad("discount", Cause.STRAY_WAIVER)
+        return amount, waived
 
-    def _compare(self, line: _Line, first: _Line) -> None:
-        """A document's lines may be entered minutes apart, but not on different days."""
-        if line.at != first.at and line.at.astimezone(self._zone).date() != first.at.astimezone(self._zone).date():
-            raise self._bad("date", Cause.DISAGREES, first.row)
-        for name in ("due_date", "subtype"):
-            if getattr(line, name) and getattr(line, name) != getattr(first, name):
-                raise self._bad(name, Cause.DISAGREES, first.row)
+    def _disagreements(self, lines: Sequence[Line]) -> Iterator[Fault]:
+        first, header = lines[0], self._table.header
+        number, customer, type = first.whose
+        if len(lines) > MOST_LINES:
+            yield Fault(Cause.TOO_MANY_LINES, (number, MOST_LINES), first.row)
+        details = [line.amount for line in lines if not _is_subtotal(line)]
+        for line in filter(_is_subtotal, lines):
+            if len(lines) > 1 and line.amount != sum(details):
+                yield Fault(Cause.BAD_SUBTOTAL, (number,), line.row)
+        negative = next((line.amount < 0 for line in lines if line.amount), False)
+        # Each may be given on any one line, or on all.
+        telling = {
+            name: next((line for line in lines if getattr(line, name)), first) for name in ("due_date", "subtype")
+        }
+        for line in lines[1:]:
+            if self._openings:
+                yield Fault(Cause.LISTED_TWICE, (customer, first.row), line.row)
+            # A document's lines may be entered minutes apart, but not on different days.
+            elif line.at != first.at and self._day(line) != self._day(first):
+                yield fault_at(header, line.row, "date", Cause.DISAGREES, first.row)
+            elif type == DocumentType.RETURN and line.amount and (line.amount < 0) != negative:
+                yield Fault(Cause.MIXED_SIGNS, (number,), line.row)
+            for name, told in telling.items():
+                if getattr(line, name) and getattr(line, name) != getattr(told, name):
+                    yield fault_at(header, line.row, name, Cause.DISAGREES, told.row)
 
-    def _get(self, name: str, read: Callable[[str], T]) -> T | None:
-        try:
-            return read(cell) if (cell := self._values.get(name)) else None
-        except BadLedger as bad:
-            raise self._bad(name, bad.faults[0].cause, *bad.faults[0].facts) from None
-
-    def _need(self, name: str, read: Callable[[str], T]) -> T:
-        if not (value := self._get(name, read)):
-            raise self._bad(name, Cause.EMPTY)
-        return value
-
-    def _bad(self, name: str, cause: Cause, *facts: object) -> BadLedger:
-        column = self._header.cells[self._positions[name]].strip() if name in self._positions else None
-        return BadLedger.because(cause, *facts, column=column)
+    def _day(self, line: Line) -> date:
+        return line.at.astimezone(self._zone).date()
 
 
-def _document(customer: str, key: Key, lines: Sequence[_Line]) -> Filed:
-    goods = [_unsigned(line.goods) if key.type is DocumentType.RETURN else line.goods for line in lines]
+def _is_subtotal(line: Line) -> bool:
+    """Under a merged or repeated heading, a document's total looks like one more of its lines."""
+    return line.item.replace(" ", "") in _SUBTOTALS
+
+
+def _document(lines: Sequence[Line]) -> Filed:
+    number, customer, type = lines[0].whose
+    goods = [Goods(line.item, line.category, line.quantity, line.price, line.amount) for line in lines]
+    if type == DocumentType.RETURN:
+        goods = [_unsigned(each) for each in goods]
     meant: dict[str, Reference] = {}
     for line, each in zip(lines, goods, strict=True):
         if line.refers_to:
             so_far = meant.get(line.refers_to, Reference(line.refers_to, 0, 0))
             meant[line.refers_to] = Reference(line.refers_to, so_far.amount + each.amount, so_far.waived + line.waived)
     document = Document(
-        *key,
+        DocumentType(type),
+        number,
         at=min(line.at for line in lines),
         amount=sum(each.amount for each in goods),
         waived=sum(line.waived for line in lines),
-        references=tuple(meant[number] for number in sorted(meant)),
+        references=tuple(meant[named] for named in sorted(meant)),
     )
     # A lone amount says nothing that the document does not.
     if not any(each.item or each.quantity for each in goods):
         goods = []
-    first = lines[0]
+    due_date = next((line.due_date for line in lines if line.due_date), None)
+    subtype = max(line.subtype for line in lines)
     content = (
-        *(document.at.isoformat(), document.amount, document.waived, str(first.due_date), first.subtype),
+        *(document.at.isoformat(), document.amount, document.waived, str(due_date), subtype),
         [(each.number, each.amount, each.waived) for each in document.references],
         sorted(map(_spelt, goods)),
     )
     digest = hashlib.sha256(repr(content).encode()).hexdigest()
-    return Filed(customer, document, tuple(goods), first.due_date, first.subtype, first.row, digest)
+    return Filed(customer, document, tuple(goods), due_date, subtype, lines[0].row, digest)
 
 
 def _unsigned(goods: Goods) -> Goods:

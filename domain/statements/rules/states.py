@@ -25,6 +25,8 @@ class CycleState(Labelled):
 # A cycle's `Progress.step` while it can do nothing but wait.
 HELD = "HELD"
 
+_AFTER_SENDING = (CycleState.DELIVERING, CycleState.WITH_CLERK)
+
 CYCLE = Lifecycle(
     "statement_cycle",
     "对账批次",
@@ -33,10 +35,11 @@ CYCLE = Lifecycle(
         Move("finish_freezing", "结算完毕", (CycleState.FREEZING,), CycleState.RENDERING, SYSTEM),
         Move("finish_rendering", "文件生成完毕", (CycleState.RENDERING,), CycleState.SENDING, SYSTEM),
         Move("finish_sending", "消息排队完毕", (CycleState.SENDING,), CycleState.DELIVERING, SYSTEM),
-        Move("ask_clerk", "转交对账员", (CycleState.DELIVERING,), CycleState.WITH_CLERK, SYSTEM),
-        Move("retry", "重试", (CycleState.WITH_CLERK,), CycleState.FREEZING, SYSTEM),
-        Move("close", "不再重试", (CycleState.WITH_CLERK,), CycleState.COMPLETED, SYSTEM),
-        Move("complete", "完成", (CycleState.DELIVERING, CycleState.WITH_CLERK), CycleState.COMPLETED, SYSTEM),
+        Move("ask_clerk", "转交对账员", _AFTER_SENDING, CycleState.WITH_CLERK, SYSTEM),
+        Move("retry", "重试", (*_AFTER_SENDING, CycleState.COMPLETED), CycleState.FREEZING, SYSTEM | CLERKS, "retried"),
+        # Other customers' messages may still be on their way.
+        Move("close", "不再重试", (CycleState.WITH_CLERK,), CycleState.DELIVERING, SYSTEM),
+        Move("complete", "完成", _AFTER_SENDING, CycleState.COMPLETED, SYSTEM),
     ],
     final=(CycleState.COMPLETED,),
 )

@@ -7,7 +7,7 @@ from sqlmodel import Field, SQLModel
 from domain.core.columns import code, json, unique
 from domain.core.lifecycle import Standing
 from domain.core.records import Record
-from domain.statements.rules import states
+from domain.statements.rules.customers import LEDGER_IMPORT
 from domain.statements.rules.documents import DocumentType, Goods, Reference
 from domain.statements.rules.states import READERS
 
@@ -15,14 +15,16 @@ from domain.statements.rules.states import READERS
 class LedgerImport(Record, table=True):
     __tablename__ = "ledger_imports"
     __table_args__ = (unique("uq_ledger_imports_edition", "org_id", "edition", message="另一次导入刚刚完成，请重试"),)
-    lifecycle = states.LEDGER_IMPORT
+    lifecycle = LEDGER_IMPORT
     readers = READERS
 
     state: Standing = Field(default=None, sa_type=code(Standing))
     # Counts an organisation's imports in the order of their commits, which a clock cannot promise.
     edition: int
-    file_id: UUID = Field(foreign_key="files.id")
-    file_name: str
+    file_id: UUID | None = Field(default=None, foreign_key="files.id")
+    # The file's name, or what a program called its batch.
+    source: str
+    author: str
     new_customers: int
     added: int
     corrected: int

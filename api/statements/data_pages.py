@@ -1,0 +1,125 @@
+"""The pages of customers and of imports."""
+
+from typing import Annotated, Any
+from uuid import UUID
+
+from fastapi import Depends, Response
+from sqlmodel import col
+
+from api.dependencies import BLANK_IS_NONE, Calling, Paged, Read, Words
+from api.pages import Render, page_router
+from api.statements.imports import Uploaded, preview_of, roster_in
+from domain.core.lifecycle import Standing
+from domain.core.queries import count, page_of
+from domain.core.transaction import Tx
+from domain.people.tables import Organisation
+from domain.statements import customers, ledger, rosters
+from domain.statements.reader import MOST_MEGABYTES
+from domain.statements.rules.documents import DocumentType
+from domain.statements.rules.faults import MOST_FAULTS, BadLedger
+from domain.statements.rules.ledger import MOST_ROWS
+from domain.statements.tables import READERS, Customer, LedgerImport
+from domain.statements.targets import targets_of
+
+
+async def _for_readers(call: Calling) -> None:
+    call.actor.require(*READERS)
+
+
+router = page_router("/console/statements")
+router.dependencies.append(Depends(_for_readers))
+
+_TYPES = {type.value: type.label for type in DocumentType}
+
+
+@router.get("/customers")
+async def customers_page(
+    render: Render,
+    tx: Read,
+    paging: Paged,
+    words: Words = "",
+    status: Annotated[Standing | None, BLANK_IS_NONE] = None,
+    lacking: str = "",
+) -> Response:
+    query = customers.search(tx, words).where(Customer.in_state(status))
+    if lacking in (lacks := customers.lacks(tx)):
+        query = query.where(lacks[lacking])
+    page = await page_of(tx, query, paging, default="code,asc")
+    ids = [customer.id for customer in page.items]
+    return await render(
+        "statements/customers.html",
+        page=page,
+        targets=await targets_of(tx, ids),
+        strategies=await customers.strategies_of(tx, ids),
+        organisations=await _organisations(tx),
+    )
+
+
+@router.get("/customers/{customer_id}")
+async def customer_page(customer_id: UUID, render: Render, tx: Read, paging: Paged, words: Words = "") -> Response:
+    customer = await tx.get(Customer, customer_id)
+    return await render(
+        "statements/customer.html",
+        customer=customer,
+        organisations=await _organisations(tx),
+        strategies=(await customers.strategies_of(tx, [customer.id]))[customer.id],
+        targets=(await targets_of(tx, [customer.id]))[customer.id],
+        page=await page_of(tx, ledger.versions(customer, words), paging, default="at,desc"),
+        **await _balance(tx, customer),
+    )
+
+
+@router.get("/imports")
+async def imports_page(render: Render, tx: Read, paging: Paged) -> Response:
+    active = tx.select(Customer).where(Customer.in_state(Standing.ACTIVE))
+    return await render(
+        "statements/imports.html",
+        page=await page_of(tx, tx.select(LedgerImport), paging),
+        organisations=await _organisations(tx),
+        limits=f"不超过 {MOST_MEGABYTES} MB、{MOST_ROWS:,} 行",
+        lacking={name: await count(tx, active.where(lack)) for name, lack in customers.lacks(tx).items()},
+    )
+
+
+@router.get("/imports/{file_id}/ledger")
+async def ledger_preview_page(file: Uploaded, call: Calling, render: Render) -> Response:
+    try:
+        preview = await preview_of(call, file)
+    except BadLedger as bad:
+        return await render("statements/import_faults.html", file=file, faults=bad.faults, most=MOST_FAULTS)
+    return await render(
+        "statements/import_ledger.html",
+        file=file,
+        preview=preview,
+        types=_TYPES,
+        organisations=await _organisations(render.tx),
+    )
+
+
+@router.get("/imports/{file_id}/customers")
+async def roster_preview_page(file: Uploaded, call: Calling, render: Render) -> Response:
+    try:
+        roster = await roster_in(call, file)
+    except BadLedger as bad:
+        return await render("statements/import_faults.html", file=file, faults=bad.faults, most=MOST_FAULTS)
+    return await render(
+        "statements/import_customers.html",
+        file=file,
+        preview=await rosters.preview(render.tx, file.org_id, roster),
+        roster=roster,
+        organisations=await _organisations(render.tx),
+    )
+
+
+async def _balance(tx: Tx, customer: Customer) -> dict[str, Any]:
+    account = (await ledger.accounts(tx, [customer.id]))[customer.id]
+    found = {"current": set(account.row_ids(await ledger.latest_edition(tx, customer.org_id)).values())}
+    try:
+        return found | {"balance": sum(posting.change for posting in account.postings().values()), "fault": None}
+    except BadLedger as bad:
+        return found | {"balance": None, "fault": bad.faults[0].chinese}
+
+
+async def _organisations(tx: Tx) -> dict[UUID, str]:
+    found = await tx.all(tx.select(Organisation).order_by(col(Organisation.created_at)))
+    return {organisation.id: organisation.name for organisation in found}
