@@ -100,10 +100,10 @@ async def _filters(
     words: Words = "",
     status: Annotated[SendState | None, BLANK_IS_NONE] = None,
     statement_id: Annotated[UUID | None, Query(alias="statementId")] = None,
-    batch_id: Annotated[UUID | None, Query(alias="batchId")] = None,
+    batch: Annotated[UUID | None, Query(alias="batchId")] = None,
     troubled: Annotated[bool, Query(description="Only those that still need the clerk.")] = False,
 ) -> Filters:
-    return Filters(words, status, statement_id, batch_id, troubled)
+    return Filters(words, status, statement_id, batch, troubled)
 
 
 Filtered = Annotated[Filters, Depends(_filters)]
