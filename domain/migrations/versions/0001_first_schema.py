@@ -308,6 +308,23 @@ def upgrade() -> None:
         op.f("ix_statement_rounds_org_id_created_at"), "statement_rounds", ["org_id", "created_at"], unique=False
     )
     op.create_table(
+        "statement_send_batches",
+        sa.Column("id", sa.Uuid(), nullable=False),
+        sa.Column("tenant_id", sa.Uuid(), nullable=False),
+        sa.Column("org_id", sa.Uuid(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("created_by", sa.Uuid(), nullable=False),
+        sa.Column("updated_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("updated_by", sa.Uuid(), nullable=False),
+        sa.Column("deleted_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("number", sa.String(), nullable=False),
+        sa.Column("left_out", sa.String(), nullable=False),
+        sa.ForeignKeyConstraint(["tenant_id"], ["tenants.id"], name=op.f("fk_statement_send_batches_tenant_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_statement_send_batches")),
+    )
+    op.create_table(
         "statement_strategies",
         sa.Column("id", sa.Uuid(), nullable=False),
         sa.Column("tenant_id", sa.Uuid(), nullable=False),
@@ -401,7 +418,6 @@ def upgrade() -> None:
         sa.Column("title", sa.String(), nullable=False),
         sa.Column("body", sa.String(), nullable=False),
         sa.Column("path", sa.String(), nullable=True),
-        sa.Column("sealed_path", sa.String(), nullable=True),
         sa.Column("purpose", sa.Text(), nullable=True),
         sa.Column("variables", postgresql.JSONB(), nullable=False),
         sa.Column("facts", postgresql.JSONB(), nullable=False),
@@ -658,8 +674,9 @@ def upgrade() -> None:
         sa.Column("updated_by", sa.Uuid(), nullable=False),
         sa.Column("deleted_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("edition", sa.Integer(), nullable=False),
-        sa.Column("file_id", sa.Uuid(), nullable=False),
-        sa.Column("file_name", sa.String(), nullable=False),
+        sa.Column("file_id", sa.Uuid(), nullable=True),
+        sa.Column("source", sa.String(), nullable=False),
+        sa.Column("author", sa.String(), nullable=False),
         sa.Column("new_customers", sa.Integer(), nullable=False),
         sa.Column("added", sa.Integer(), nullable=False),
         sa.Column("corrected", sa.Integer(), nullable=False),
@@ -1362,7 +1379,7 @@ def upgrade() -> None:
         sa.Column("state", sa.Text(), nullable=False),
         sa.Column("statement_id", sa.Uuid(), nullable=True),
         sa.Column("failure", sa.String(), nullable=True),
-        sa.Column("reported", sa.Boolean(), server_default="false", nullable=False),
+        sa.Column("reported_at", sa.DateTime(timezone=True), nullable=True),
         sa.ForeignKeyConstraint(
             ["customer_id"], ["statement_customers.id"], name=op.f("fk_statement_generations_customer_id")
         ),
@@ -1442,6 +1459,46 @@ def upgrade() -> None:
         postgresql_where=sa.text("deleted_at IS NULL"),
     )
     op.create_table(
+        "statement_sends",
+        sa.Column("id", sa.Uuid(), nullable=False),
+        sa.Column("tenant_id", sa.Uuid(), nullable=False),
+        sa.Column("org_id", sa.Uuid(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("created_by", sa.Uuid(), nullable=False),
+        sa.Column("updated_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("updated_by", sa.Uuid(), nullable=False),
+        sa.Column("deleted_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("statement_id", sa.Uuid(), nullable=False),
+        sa.Column("ordinal", sa.Integer(), nullable=False),
+        sa.Column("batch_id", sa.Uuid(), nullable=True),
+        sa.Column("purpose", sa.Text(), nullable=False),
+        sa.Column("asked_by", sa.String(), nullable=False),
+        sa.Column("resend_of_id", sa.Uuid(), nullable=True),
+        sa.Column("file_format", sa.Text(), nullable=False),
+        sa.Column("reason", sa.String(), nullable=True),
+        sa.Column("verdict", sa.Text(), nullable=True),
+        sa.Column("notice", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["batch_id"], ["statement_send_batches.id"], name=op.f("fk_statement_sends_batch_id")),
+        sa.ForeignKeyConstraint(["resend_of_id"], ["statement_sends.id"], name=op.f("fk_statement_sends_resend_of_id")),
+        sa.ForeignKeyConstraint(["statement_id"], ["statements.id"], name=op.f("fk_statement_sends_statement_id")),
+        sa.ForeignKeyConstraint(["tenant_id"], ["tenants.id"], name=op.f("fk_statement_sends_tenant_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_statement_sends")),
+    )
+    op.create_index(op.f("ix_statement_sends_batch_id_state"), "statement_sends", ["batch_id", "state"], unique=False)
+    op.create_index(op.f("ix_statement_sends_statement_id"), "statement_sends", ["statement_id"], unique=False)
+    op.create_index(
+        op.f("ix_statement_sends_tenant_id_created_at"), "statement_sends", ["tenant_id", "created_at"], unique=False
+    )
+    op.create_index(
+        "uq_statement_sends_ordinal",
+        "statement_sends",
+        ["statement_id", "ordinal"],
+        unique=True,
+        postgresql_where=sa.text("deleted_at IS NULL"),
+    )
+    op.create_table(
         "statement_disputes",
         sa.Column("id", sa.Uuid(), nullable=False),
         sa.Column("tenant_id", sa.Uuid(), nullable=False),
@@ -1467,4 +1524,24 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_statement_disputes")),
     )
     op.create_index(op.f("ix_statement_disputes_reply_id"), "statement_disputes", ["reply_id"], unique=False)
+    op.create_table(
+        "statement_send_results",
+        sa.Column("id", sa.Uuid(), nullable=False),
+        sa.Column("record_id", sa.Uuid(), nullable=False),
+        sa.Column("target_id", sa.Uuid(), nullable=False),
+        sa.Column("outcome", sa.Text(), nullable=False),
+        sa.Column("failure", sa.String(), nullable=True),
+        sa.Column("delivery_id", sa.Uuid(), nullable=True),
+        sa.Column("seen", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["delivery_id"], ["deliveries.id"], name=op.f("fk_statement_send_results_delivery_id")),
+        sa.ForeignKeyConstraint(
+            ["record_id"], ["statement_sends.id"], name=op.f("fk_statement_send_results_record_id")
+        ),
+        sa.ForeignKeyConstraint(
+            ["target_id"], ["statement_targets.id"], name=op.f("fk_statement_send_results_target_id")
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_statement_send_results")),
+    )
+    op.create_index(op.f("ix_statement_send_results_record_id"), "statement_send_results", ["record_id"], unique=False)
+    op.create_index(op.f("ix_statement_send_results_target_id"), "statement_send_results", ["target_id"], unique=False)
     # ### end Alembic commands ###
