@@ -28,7 +28,15 @@ async def connect(settings: Settings) -> Client:
 
 
 def workflow_url(settings: Settings, workflow_id: str) -> str | None:
+    return _ui_url(settings, "workflows", workflow_id)
+
+
+def schedule_url(settings: Settings, schedule_id: str) -> str | None:
+    return _ui_url(settings, "schedules", schedule_id)
+
+
+def _ui_url(settings: Settings, kind: str, name: str) -> str | None:
     if not settings.temporal_ui_url:
         return None
     namespace = f"{settings.temporal_ui_url.rstrip('/')}/namespaces/{settings.temporal_namespace}"
-    return f"{namespace}/workflows/{quote(workflow_id, safe='')}"
+    return f"{namespace}/{kind}/{quote(name, safe='')}"

@@ -4,7 +4,7 @@ from uuid import UUID
 from fastapi import APIRouter
 from pydantic import Field
 
-from api.dependencies import Paged, Read, Write
+from api.dependencies import Paged, Read, Words, Write
 from api.envelope import Envelope, Listing, Receipt, listing, ok
 from domain.core.queries import page_of
 from domain.core.transaction import Tx
@@ -16,7 +16,9 @@ from domain.statements.rules.documents import DocumentType
 from domain.statements.rules.formats import FileFormat
 from domain.statements.rules.periods import DailyWindow, Frequency
 from domain.statements.rules.selection import SaleSubtype
+from domain.statements.rules.states import Sending
 from domain.statements.tables import Strategy
+from domain.statements.trials import Trial, dry_run
 
 router = APIRouter(prefix="/api/statements/strategies", tags=["statements"])
 
@@ -43,6 +45,37 @@ class RunView(Shape):
     ends_at: datetime
     due_at: datetime
     made_at: datetime | None = Field(description="Null while the strategy is disabled or has nobody to serve.")
+
+
+class FiguresView(Shape):
+    opening: int
+    sales: int
+    returns: int
+    received: int
+    cash_received: int
+    refunds: int
+    adjustments: int
+    closing: int
+
+
+class TrialView(Shape):
+    customer_id: UUID
+    customer_code: str
+    figures: FiguresView | None
+    failure: str | None
+    unsent: Sending | None = Field(description="Why it would not be sent.")
+    target_ids: list[UUID]
+
+    @classmethod
+    def of(cls, trial: Trial) -> "TrialView":
+        return cls(
+            customer_id=trial.customer.id,
+            customer_code=trial.customer.code,
+            figures=FiguresView.model_validate(trial.drawing.figures) if trial.drawing else None,
+            failure=trial.failure,
+            unsent=trial.unsent,
+            target_ids=[target.id for target in trial.targets],
+        )
 
 
 class CatchUp(Input):
@@ -91,6 +124,16 @@ async def list_coming_runs(strategy_id: UUID, tx: Read) -> Envelope[list[RunView
             for run in outlook.runs
         ]
     )
+
+
+@router.get("/{strategy_id}/dry-run")
+async def try_next_run(
+    strategy_id: UUID, tx: Read, paging: Paged, words: Words = "", merge: bool = False
+) -> Envelope[Listing[TrialView]]:
+    """What the next run would make for each customer. With `merge`, all the overdue periods as one."""
+    strategy = await tx.get(Strategy, strategy_id)
+    run = (await outlook_of(tx, strategy)).next_run(merge=merge)
+    return listing(await dry_run(tx, strategy, run, paging, words), TrialView.of)
 
 
 @router.post("/{strategy_id}/bind")

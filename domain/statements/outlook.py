@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 from domain.core.queries import count
 from domain.core.transaction import Tx
 from domain.statements.bindings import served_by
-from domain.statements.rules.periods import Run
+from domain.statements.rules.periods import Run, merged
 from domain.statements.strategies import coming_runs
 from domain.statements.tables import Strategy
 
@@ -32,6 +32,9 @@ class Outlook:
     @property
     def running(self) -> bool:
         return self.strategy.enabled and self.customers > 0
+
+    def next_run(self, *, merge: bool = False) -> Run:
+        return merged(self.overdue) if merge and self.overdue else self.runs[0]
 
     def made_at(self, run: Run) -> datetime | None:
         """When the Schedule will open it, as things stand."""

@@ -1,15 +1,16 @@
 """Strategies: when statements are made, what goes on them, and what is done with them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import date, time
 from itertools import islice
 from typing import Annotated, Any
 from uuid import UUID
 
 from pydantic import AfterValidator, Field
-from sqlmodel import col
+from sqlmodel import col, select
 
 from domain.core.errors import Invalid
+from domain.core.tables import AuditEntry
 from domain.core.transaction import Tx
 from domain.core.values import Input, Name
 from domain.people.tables import Organisation
@@ -45,6 +46,20 @@ class Terms(Input):
     send_without_debt: bool = False
 
 
+_TITLES = {
+    "name": "名称",
+    "starts_on": "起始账期",
+    "daily_window": "统计区间",
+    "run_day": "出账日",
+    "run_at": "出账时间",
+    "document_types": "单据类型",
+    "sale_subtypes": "销售类型",
+    "file_format": "文件格式",
+    "auto_send": "自动发送",
+    "send_without_debt": "无欠款是否发送",
+}
+
+
 class NewStrategy(Terms):
     frequency: Frequency
     org_id: UUID | None = None
@@ -59,10 +74,13 @@ async def create(tx: Tx, new: NewStrategy) -> Strategy:
 
 async def edit(tx: Tx, strategy_id: UUID, terms: Terms) -> Strategy:
     """Periods that have a cycle are left as they are, so an edit never resends."""
-    async with tx.act(Strategy, strategy_id, "edit") as strategy:
-        started_on = strategy.starts_on
-        strategy.sqlmodel_update(_columns(terms, strategy.frequency))
-        if strategy.starts_on != started_on:
+    strategy = await tx.lock(Strategy, strategy_id)
+    changes = {
+        name: value for name, value in _columns(terms, strategy.frequency).items() if value != getattr(strategy, name)
+    }
+    async with tx.act(Strategy, strategy_id, "edit", "、".join(_TITLES[name] for name in changes) or None):
+        strategy.sqlmodel_update(changes)
+        if "starts_on" in changes:
             if await last_cycle(tx, strategy):
                 raise Invalid.field("startsOn", "已经出过账，不能再改起始账期")
             await _ensure_recent(tx, strategy)
@@ -72,6 +90,12 @@ async def edit(tx: Tx, strategy_id: UUID, terms: Terms) -> Strategy:
 async def switch(tx: Tx, strategy_id: UUID, action: str) -> Strategy:
     async with tx.act(Strategy, strategy_id, action) as strategy:
         return strategy
+
+
+async def recent_changes(tx: Tx, strategy: Strategy, limit: int = 8) -> Sequence[AuditEntry]:
+    """Newest first."""
+    query = select(AuditEntry).where(col(AuditEntry.record_id) == strategy.id)
+    return await tx.all(query.order_by(col(AuditEntry.id).desc()).limit(limit))
 
 
 async def last_cycle(tx: Tx, strategy: Strategy) -> Cycle | None:
