@@ -92,7 +92,7 @@ def _doubt(left: Leftovers) -> str:
         return ""
     reported = f"，机器人回报过单号 {left.reported_no}" if left.reported_no else ""
     search = f"请先确认机器人已经停止，再按业务参考号 {left.doubted_reference} 查找"
-    return f"这张单据可能已经生成{reported}。{search}，查到就直接填写单号。\n确定没有时："
+    return f"这张单据可能已经生成{reported}。{search}，查到就直接填写单号。确定没有时，"
 
 
 def _by_hand(left: Leftovers) -> str:
@@ -100,7 +100,7 @@ def _by_hand(left: Leftovers) -> str:
         wanted = "把它改成修改后的值并跟进审核" if left.needs_amending else "跟进它的审核"
         return f"合同已经录入，单号 {left.document_no}，不要再录一次。请{wanted}"
     if left.rows_left:
-        return f"一部分细单已经导入。请在控制台的本单页面下载其余 {left.rows_left} 行，只导入这些"
+        return f"请只导入其余 {left.rows_left} 行（在控制台的本单页面下载，别的行已经导入）"
     return "请手工办理这个节点"
 
 
