@@ -11,7 +11,8 @@ from domain.core.errors import Conflict
 from domain.core.queries import among
 from domain.core.transaction import Tx
 from domain.core.workflows import Progress
-from domain.statements.links import paths_for
+from domain.statements.links import paths_for, replies_to
+from domain.statements.rules.replies import ReplyState
 from domain.statements.rules.sends import BatchState, BatchStep, Notice, Outcome, SendPurpose, SendState
 from domain.statements.rules.states import CYCLE, StatementState
 from domain.statements.sends.messages import message
@@ -64,9 +65,12 @@ async def queue(tx: Tx, batch_id: UUID, files: Mapping[UUID, UUID | str | None])
                     else:
                         going.append((summary.statement, send, leg, file))
     paths = await paths_for(tx, list({statement.id: statement for statement, *_ in going}.values()))
+    answered = {id for id, reply in (await replies_to(tx, paths)).items() if reply.state is ReplyState.ANSWERED}
     zone = (await tx.site()).calendar.zone
     deliveries = [
-        message(statement, send.record, leg.target, paths[statement.id], file_id, zone)
+        message(
+            statement, send.record, leg.target, paths[statement.id], file_id, zone, answered=statement.id in answered
+        )
         for statement, send, leg, file_id in going
     ]
     await tx.create_all(deliveries)

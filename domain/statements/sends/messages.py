@@ -14,16 +14,24 @@ _SMS_PURPOSES = {SendPurpose.STATEMENT: SmsPurpose.STATEMENT, SendPurpose.REMIND
 
 
 def message(
-    statement: Statement, record: SendRecord, target: Target, path: str, file_id: UUID | None, zone: ZoneInfo
+    statement: Statement,
+    record: SendRecord,
+    target: Target,
+    path: str,
+    file_id: UUID | None,
+    zone: ZoneInfo,
+    *,
+    answered: bool,
 ) -> Delivery:
     period, channel = statement.window.in_words(zone), target.kind.channel
     reminds = record.purpose is SendPurpose.REMINDER
     files = [file_id] if file_id and channel is not Channel.SMS else []
+    news = "您的异议已答复。" if answered else "这张对账单尚未确认。"
     lines = (
         f"{statement.issuer} · {period}",
         f"期末应收 {grouped(statement.closing)} 元（{in_capitals(statement.closing)}）",
         f"对账单号 {statement.number}" + ("，明细见所附文件" if files else ""),
-        ("这张对账单尚未确认。" if reminds else "") + "请打开链接核对并确认，有异议也可以在其中提出。",
+        (news if reminds else "") + "请打开链接核对并确认，有异议也可以在其中提出。",
     )
     delivery = Delivery(
         org_id=statement.org_id,
