@@ -2,23 +2,34 @@
 
 import json
 from datetime import datetime
+from enum import StrEnum, auto
 from pathlib import Path
-from typing import Annotated, NoReturn
+from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 from pydantic import ValidationError
 
 from config.site import Calendar
 
+if TYPE_CHECKING:
+    from domain.statements.rules.sheet import Sheet
+
 app = typer.Typer(help="Customer statements.", no_args_is_help=True)
+
+
+class Format(StrEnum):
+    PDF = auto()
+    PNG = auto()
+    XLSX = auto()
 
 
 @app.command()
 def preview(
     ledger: Annotated[Path, typer.Argument(help="CSV or Excel, a row for each line of a document.", readable=False)],
     month: Annotated[datetime, typer.Option(formats=["%Y-%m"], metavar="YYYY-MM", help="The month to draw up.")],
-    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Also write each customer's PDF here.")] = None,
-    issuer: Annotated[str, typer.Option(help="The name on the PDFs' letterhead.")] = "",
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Also write each customer's file here.")] = None,
+    format: Annotated[Format, typer.Option(case_sensitive=False, help="Of the files.")] = Format.PDF,
+    issuer: Annotated[str, typer.Option(help="The name on the files' letterhead.")] = "",
     timezone: Annotated[str, typer.Option(help="The zone of the month, and of times that name none.")] = (
         Calendar().timezone
     ),
@@ -27,10 +38,8 @@ def preview(
     import anyio
 
     from domain.files.rules import LARGEST
-    from domain.statements.printing import render
     from domain.statements.reader import apart, read
     from domain.statements.rules.faults import BadLedger
-    from domain.statements.rules.formats import FileFormat
     from domain.statements.rules.preview import preview_month, printed
 
     name = typer.format_filename(ledger)
@@ -51,14 +60,31 @@ def preview(
 
     for sheet, status in previews:
         typer.echo(json.dumps(printed(sheet, status), ensure_ascii=False))
-    if out is None:
-        return
-    for sheet, _ in previews:
-        try:
-            out.mkdir(parents=True, exist_ok=True)
-            (out / sheet.file_name(FileFormat.PDF)).write_bytes(render(sheet, FileFormat.PDF))
-        except OSError as error:
-            _stop(f"{typer.format_filename(out)}: cannot be written to: {error.strerror}")
+    if out:
+        _write([sheet for sheet, _ in previews], out, format)
+
+
+def _write(sheets: "list[Sheet]", out: Path, format: Format) -> None:
+    from domain.core.errors import TooLarge
+    from domain.statements.printing import render
+    from domain.statements.rules.formats import FileFormat
+    from domain.statements.rules.sheet import MOST_LINES
+
+    wanted, unwritten = FileFormat[format.name], []
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        for sheet in sheets:
+            try:
+                (out / sheet.file_name(wanted)).write_bytes(render(sheet, wanted))
+            except TooLarge:
+                unwritten.append(f"customer {sheet.customer_code} has over {MOST_LINES:,} lines, so no file")
+                continue
+            if (given := sheet.fitting(wanted)) is not wanted:
+                typer.echo(f"customer {sheet.customer_code} has too many lines for {wanted}: wrote {given}", err=True)
+    except OSError as error:
+        _stop(f"{typer.format_filename(out)}: cannot be written to: {error.strerror}")
+    if unwritten:
+        _stop(*unwritten)
 
 
 def _stop(*messages: str) -> NoReturn:

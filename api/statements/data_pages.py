@@ -3,33 +3,25 @@
 from typing import Annotated, Any
 from uuid import UUID
 
-from fastapi import Depends, Response
-from sqlmodel import col
+from fastapi import Response
 
 from api.dependencies import BLANK_IS_NONE, Calling, Paged, Read, Words
-from api.pages import Render, page_router
+from api.pages import Render
+from api.statements.console import console_router, options, organisation_names
 from api.statements.imports import Uploaded, preview_of, roster_in
+from api.statements.statement_pages import statements_card
 from domain.core.lifecycle import Standing
 from domain.core.queries import count, page_of
 from domain.core.transaction import Tx
-from domain.people.tables import Organisation
 from domain.statements import customers, ledger, rosters
 from domain.statements.reader import MOST_MEGABYTES
 from domain.statements.rules.documents import DocumentType
 from domain.statements.rules.faults import MOST_FAULTS, BadLedger
 from domain.statements.rules.ledger import MOST_ROWS
-from domain.statements.tables import READERS, Customer, LedgerImport
+from domain.statements.tables import Customer, LedgerImport
 from domain.statements.targets import targets_of
 
-
-async def _for_readers(call: Calling) -> None:
-    call.actor.require(*READERS)
-
-
-router = page_router("/console/statements")
-router.dependencies.append(Depends(_for_readers))
-
-_TYPES = {type.value: type.label for type in DocumentType}
+router = console_router()
 
 
 @router.get("/customers")
@@ -51,7 +43,7 @@ async def customers_page(
         page=page,
         targets=await targets_of(tx, ids),
         strategies=await customers.strategies_of(tx, ids),
-        organisations=await _organisations(tx),
+        organisations=await organisation_names(tx),
     )
 
 
@@ -61,11 +53,12 @@ async def customer_page(customer_id: UUID, render: Render, tx: Read, paging: Pag
     return await render(
         "statements/customer.html",
         customer=customer,
-        organisations=await _organisations(tx),
+        organisations=await organisation_names(tx),
         strategies=(await customers.strategies_of(tx, [customer.id]))[customer.id],
         targets=(await targets_of(tx, [customer.id]))[customer.id],
         page=await page_of(tx, ledger.versions(customer, words), paging, default="at,desc"),
         **await _balance(tx, customer),
+        **await statements_card(tx, customer),
     )
 
 
@@ -75,7 +68,7 @@ async def imports_page(render: Render, tx: Read, paging: Paged) -> Response:
     return await render(
         "statements/imports.html",
         page=await page_of(tx, tx.select(LedgerImport), paging),
-        organisations=await _organisations(tx),
+        organisations=await organisation_names(tx),
         limits=f"不超过 {MOST_MEGABYTES} MB、{MOST_ROWS:,} 行",
         lacking={name: await count(tx, active.where(lack)) for name, lack in customers.lacks(tx).items()},
     )
@@ -91,8 +84,8 @@ async def ledger_preview_page(file: Uploaded, call: Calling, render: Render) -> 
         "statements/import_ledger.html",
         file=file,
         preview=preview,
-        types=_TYPES,
-        organisations=await _organisations(render.tx),
+        types=options(DocumentType),
+        organisations=await organisation_names(render.tx),
     )
 
 
@@ -107,7 +100,7 @@ async def roster_preview_page(file: Uploaded, call: Calling, render: Render) -> 
         file=file,
         preview=await rosters.preview(render.tx, file.org_id, roster),
         roster=roster,
-        organisations=await _organisations(render.tx),
+        organisations=await organisation_names(render.tx),
     )
 
 
@@ -118,8 +111,3 @@ async def _balance(tx: Tx, customer: Customer) -> dict[str, Any]:
         return found | {"balance": sum(posting.change for posting in account.postings().values()), "fault": None}
     except BadLedger as bad:
         return found | {"balance": None, "fault": bad.faults[0].chinese}
-
-
-async def _organisations(tx: Tx) -> dict[UUID, str]:
-    found = await tx.all(tx.select(Organisation).order_by(col(Organisation.created_at)))
-    return {organisation.id: organisation.name for organisation in found}

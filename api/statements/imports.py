@@ -70,6 +70,7 @@ class Correction(Shape):
 class PreviewView(Counts):
     based_on: int
     corrections: list[Correction] = Field(description="The first 200.")
+    warnings: list[str] = Field(description="What would be let in, but fail a customer's statement.")
 
     @classmethod
     def of(cls, preview: imports.Preview) -> "PreviewView":
@@ -80,6 +81,7 @@ class PreviewView(Counts):
             added=changes.added,
             corrected=changes.corrected,
             unchanged=changes.unchanged,
+            warnings=[fault.reason for fault in preview.warnings],
             corrections=[
                 Correction(
                     customer=new.customer,

@@ -4,13 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from uuid import UUID
 
+from anyio.lowlevel import checkpoint
+
 from domain.core.errors import Conflict, Invalid, Problem
 from domain.core.transaction import Tx
 from domain.files.tables import StoredFile
 from domain.statements import customers, ledger
 from domain.statements.customers import Enrolment
 from domain.statements.rules import feed
-from domain.statements.rules.changes import Changes, Parcel
+from domain.statements.rules.changes import Changes, Packed, Parcel, Stored, receipts_named, unmatched
 from domain.statements.rules.faults import MOST_FAULTS, Fault
 from domain.statements.rules.feed import FedDocument
 from domain.statements.tables import LedgerImport
@@ -23,6 +25,8 @@ class Preview:
     enrolment: Enrolment
     changes: Changes
     ignored: Sequence[str]
+    # They do not stop the import, since a receipt may come after its cancellation.
+    warnings: Sequence[Fault]
 
 
 def refusal(faults: Sequence[Fault]) -> Invalid:
@@ -42,7 +46,8 @@ async def preview(tx: Tx, org_id: UUID | None, parcel: Parcel) -> Preview:
     org_id = await customers.station(tx, org_id)
     based_on = await ledger.latest_edition(tx, org_id)
     enrolment = await customers.compare(tx, org_id, parcel.customers)
-    return Preview(based_on, enrolment, await ledger.compare(tx, org_id, parcel), parcel.ignored)
+    changes = await ledger.compare(tx, org_id, parcel)
+    return Preview(based_on, enrolment, changes, parcel.ignored, await _warnings(tx, org_id, parcel, changes))
 
 
 async def import_file(
@@ -76,3 +81,13 @@ async def import_documents(
     with feed.refusing(documents):
         fed = feed.ledger_of(documents, zone)
         return await ledger.record(tx, org_id, fed, source=source, accept_corrections=accept_corrections)
+
+
+async def _warnings(tx: Tx, org_id: UUID, parcel: Parcel, changes: Changes) -> list[Fault]:
+    if not (numbers := {number for each in changes.cancellations for number in receipts_named(each)}):
+        return []
+    named: list[Stored | Packed] = [*await ledger.stored(tx, org_id, numbers)]
+    for batch in parcel.batches():
+        named += (new for new in batch if new.number in numbers)
+        await checkpoint()
+    return list(unmatched(changes.cancellations, named))[:MOST_FAULTS]

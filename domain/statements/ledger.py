@@ -38,7 +38,7 @@ async def record(
 async def compare(tx: Tx, org_id: UUID, parcel: Parcel) -> Changes:
     changes = Changes()
     for batch in parcel.batches():
-        changes.take(batch, await _stored(tx, org_id, {new.number for new in batch}))
+        changes.take(batch, await stored(tx, org_id, {new.number for new in batch}))
     if changes.faults:
         raise BadLedger(changes.faults)
     return changes
@@ -99,7 +99,7 @@ class Account:
     def postings(self, edition: int | None = None) -> dict[Key, Posting]:
         return post(document for _, document in self._as_of(edition).values())
 
-    def row_ids(self, edition: int) -> dict[Key, int]:
+    def row_ids(self, edition: int | None = None) -> dict[Key, int]:
         return {key: row_id for key, (row_id, _) in self._as_of(edition).items()}
 
     def _as_of(self, edition: int | None) -> dict[Key, tuple[int, Document]]:
@@ -112,7 +112,7 @@ class Account:
 
 async def accounts(tx: Tx, customer_ids: Iterable[UUID]) -> defaultdict[UUID, Account]:
     """Of customers whom the caller has been allowed to read."""
-    names = ("customer_id", "edition", "id", "type", "number", "at", "amount", "waived", "refers_to")
+    names = ("customer_id", "edition", "id", "type", "number", "at", "amount", "waived", "refers_to", "subtype")
     query = select_columns(*(getattr(LedgerDocument, name) for name in names))
     query = query.where(col(LedgerDocument.customer_id).in_(customer_ids)).order_by(col(LedgerDocument.edition))
     found: defaultdict[UUID, Account] = defaultdict(Account)
@@ -121,7 +121,8 @@ async def accounts(tx: Tx, customer_ids: Iterable[UUID]) -> defaultdict[UUID, Ac
     return found
 
 
-async def _stored(tx: Tx, org_id: UUID, numbers: Collection[str]) -> list[Stored]:
+async def stored(tx: Tx, org_id: UUID, numbers: Collection[str]) -> list[Stored]:
+    """The documents, of any customer and type, that have one of these numbers."""
     # One look into the index for each number, even if the statistics date from before a large import.
     wanted = func.unnest(literal(list(numbers), array(Text))).table_valued("number").render_derived()
     whose = col(LedgerDocument.customer_id), col(LedgerDocument.type)

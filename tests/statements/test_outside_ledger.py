@@ -2,10 +2,15 @@
 
 import csv
 import io
+from datetime import date
 from decimal import Decimal
 
+import pytest
+
 from domain.core.money import in_capitals, to_fen
-from sandbox.demo.statements import months_ago
+from domain.statements.reader import read
+from domain.statements.rules.preview import preview_month, printed
+from sandbox.demo.statements import ZONE, months_ago
 
 
 def rows_of(path, **dialect):
@@ -13,13 +18,13 @@ def rows_of(path, **dialect):
         return list(csv.DictReader(file, **dialect))
 
 
-def as_our_ledger(lines, moved):
+def as_our_ledger(lines, moved=None):
     out = io.StringIO()
     writer = csv.writer(out)
     writer.writerow(["客户编码", "单据编号", "日期", "单据类型", "商品", "数量", "单价"])
     for line in lines:
         month, day, clock = line["InvoiceDate"][:7], line["InvoiceDate"][8:10], line["InvoiceDate"][11:]
-        when = f"{moved[month]}-{min(day, '28')} {clock}"
+        when = f"{moved[month]}-{min(day, '28')} {clock}" if moved else line["InvoiceDate"]
         kind = "退货" if line["InvoiceNo"].startswith("C") else "销售"
         writer.writerow(
             [
@@ -35,6 +40,26 @@ def as_our_ledger(lines, moved):
     return out.getvalue()
 
 
+def test_the_preview_matches_every_expected_figure(outside_data):
+    lines = rows_of(outside_data / "ledger/online_retail_lines.csv")
+    expected = rows_of(outside_data / "ledger/online_retail_expected.csv")
+    ledger = read(as_our_ledger(lines).encode("gbk"), ZONE)
+
+    previewed = {
+        (sheet.customer_code, month): printed(sheet, status)
+        for month in {row["month"] for row in expected}
+        for sheet, status in preview_month(ledger, date.fromisoformat(f"{month}-01"), ZONE, "")
+    }
+
+    assert len(expected) > 300
+    for row in expected:
+        shown = previewed.pop((row["customer"], row["month"]))
+        for name in ("opening", "sales", "returns", "closing"):
+            assert Decimal(shown[name]) * 100 == int(row[f"{name}_cents"]), row
+    assert all(shown["opening"] == shown["closing"] != "0.00" for shown in previewed.values())
+
+
+@pytest.mark.slow
 async def test_frozen_statements_match_every_expected_figure(desk, outside_data):
     lines = rows_of(outside_data / "ledger/online_retail_lines.csv")
     months = sorted({line["InvoiceDate"][:7] for line in lines})

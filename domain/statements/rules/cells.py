@@ -10,12 +10,13 @@ from zoneinfo import ZoneInfo
 
 from domain.statements.rules.documents import DocumentType
 from domain.statements.rules.faults import BadLedger, Cause
+from domain.statements.rules.selection import SaleSubtype
 
 LONGEST_CODE = 64
 LONGEST_TEXT = 200
 NUMBER_LIMIT = 10**10
 
-SUBTYPES = ("普通销售", "普通铺货", "微仓铺货")
+SUBTYPES = tuple(each.label for each in SaleSubtype)
 
 _OTHER_NAMES = {
     DocumentType.OPENING: ("期初余额", "期初应收", "openingbalance"),

@@ -2,18 +2,19 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from typing import NamedTuple
 
 from pydantic import TypeAdapter
 
-from domain.statements.rules.documents import DocumentType, Filed, Goods, Ledger, Reference
-from domain.statements.rules.faults import MOST_FAULTS, Cause, Fault
+from domain.statements.rules.documents import Document, DocumentType, Filed, Goods, Ledger, Reference, post
+from domain.statements.rules.faults import MOST_FAULTS, BadLedger, Cause, Fault
 
 MOST_SHOWN = 100
 
 _LINES_IN_A_BATCH = 2000
+_MOST_CANCELLATIONS = 5000
 # These often share a number with another customer's document, or with their receipt.
 _SHARE_NUMBERS = (DocumentType.OPENING, DocumentType.RECEIPT_CANCEL)
 _GOODS, _REFERENCES = TypeAdapter(tuple[Goods, ...]), TypeAdapter(tuple[Reference, ...])
@@ -86,6 +87,7 @@ class Changes:
     corrected: int = 0
     unchanged: int = 0
     # The first few of each.
+    cancellations: list[Packed] = field(default_factory=list)
     additions: list[Packed] = field(default_factory=list)
     corrections: list[tuple[Stored, Packed]] = field(default_factory=list)
     faults: list[Fault] = field(default_factory=list)
@@ -105,6 +107,8 @@ class Changes:
         # A new document may be one of these with its customer or type put right, and would then count twice.
         taken = {old.number for old in left.values() if old.type not in _SHARE_NUMBERS and (old.amount or old.waived)}
         for old, new in pairs:
+            if new.type == DocumentType.RECEIPT_CANCEL and len(self.cancellations) < _MOST_CANCELLATIONS:
+                self.cancellations.append(new)
             if old is None:
                 self._add(new, refiled=new.number in taken and new.type not in _SHARE_NUMBERS)
             elif old.digest == new.digest:
@@ -124,6 +128,26 @@ class Changes:
             self.additions.append(new)
         if refiled and len(self.faults) < MOST_FAULTS:
             self.faults.append(Fault(Cause.REFILED, (new.number,), new.row))
+
+
+def receipts_named(cancellation: Packed) -> list[str]:
+    return [each.number for each in _REFERENCES.validate_json(cancellation.refers_to)] or [cancellation.number]
+
+
+def unmatched(cancellations: Iterable[Packed], documents: Iterable[Stored | Packed]) -> Iterator[Fault]:
+    """Cancellations that would fail their customer's statement. Of two `documents` with one key, the later counts."""
+    receipts = {
+        (each.customer, each.number): Document(DocumentType.RECEIPT, each.number, each.at, each.amount, each.waived)
+        for each in documents
+        if each.type == DocumentType.RECEIPT
+    }
+    for new in cancellations:
+        references = _REFERENCES.validate_json(new.refers_to)
+        cancellation = Document(DocumentType.RECEIPT_CANCEL, new.number, new.at, new.amount, new.waived, references)
+        try:
+            post([cancellation, *filter(None, (receipts.get((new.customer, each)) for each in receipts_named(new)))])
+        except BadLedger as bad:
+            yield replace(bad.faults[0], row=new.row)
 
 
 def _packed(filed: Filed) -> Packed:

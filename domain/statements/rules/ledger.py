@@ -167,6 +167,7 @@ def _document(lines: Sequence[Line]) -> Filed:
         if line.refers_to:
             so_far = meant.get(line.refers_to, Reference(line.refers_to, 0, 0))
             meant[line.refers_to] = Reference(line.refers_to, so_far.amount + each.amount, so_far.waived + line.waived)
+    subtype = max(line.subtype for line in lines)
     document = Document(
         DocumentType(type),
         number,
@@ -174,12 +175,12 @@ def _document(lines: Sequence[Line]) -> Filed:
         amount=sum(each.amount for each in goods),
         waived=sum(line.waived for line in lines),
         references=tuple(meant[named] for named in sorted(meant)),
+        subtype=subtype,
     )
     # A lone amount says nothing that the document does not.
     if not any(each.item or each.quantity for each in goods):
         goods = []
     due_date = next((line.due_date for line in lines if line.due_date), None)
-    subtype = max(line.subtype for line in lines)
     content = (
         *(document.at.isoformat(), document.amount, document.waived, str(due_date), subtype),
         [(each.number, each.amount, each.waived) for each in document.references],

@@ -6,8 +6,9 @@ from datetime import UTC, date, datetime
 from zoneinfo import ZoneInfo
 
 from domain.core.money import in_capitals, to_yuan
+from domain.statements.rules.ageing import age
 from domain.statements.rules.documents import DocumentType, Filed, Key, Ledger, post
-from domain.statements.rules.faults import BadLedger
+from domain.statements.rules.faults import BadLedger, Fault
 from domain.statements.rules.figures import draw_up
 from domain.statements.rules.periods import Frequency, Period
 from domain.statements.rules.receipts import ReceiveStatus, receive_status
@@ -21,13 +22,15 @@ def preview_month(ledger: Ledger, month: date, zone: ZoneInfo, issuer: str) -> l
     for filed in ledger.documents:
         accounts[filed.customer][filed.document.key] = filed
     previews: list[tuple[Sheet, ReceiveStatus]] = []
+    faults: list[Fault] = []
     for code, account in sorted(accounts.items()):
         try:
             postings = post(filed.document for filed in account.values())
         except BadLedger as bad:
             (fault,) = bad.faults
             cancellation = account[Key(DocumentType.RECEIPT_CANCEL, str(fault.facts[0]))]
-            raise BadLedger([replace(fault, row=cancellation.row)]) from None
+            faults.append(replace(fault, row=cancellation.row))
+            continue
         drawn = draw_up(window, postings)
         if drawn.figures.opening or drawn.entries:
             keys = [Key(entry.type, entry.number) for entry in drawn.entries]
@@ -41,8 +44,11 @@ def preview_month(ledger: Ledger, month: date, zone: ZoneInfo, issuer: str) -> l
                 zone=zone,
                 figures=drawn.figures,
                 entries=[(entry, account[key].goods) for entry, key in zip(drawn.entries, keys, strict=True)],
+                ageing=age(postings, window.end, zone),
             )
             previews.append((sheet, receive_status(postings, keys)))
+    if faults:
+        raise BadLedger(faults)
     return previews
 
 
