@@ -1,19 +1,28 @@
 """Where a cycle stands, and how it ends: by itself, or through the clerk."""
 
+from collections.abc import Collection
 from uuid import UUID
 
+from sqlalchemy import ColumnElement
 from sqlmodel import col
 
 from domain.core.actor import Role
 from domain.core.errors import Conflict
+from domain.core.queries import Page, Paging, among
 from domain.core.transaction import Tx
 from domain.core.workflows import Progress
-from domain.notifications.rules import DELIVERY
-from domain.notifications.tables import Delivery
 from domain.statements.cycles.freezing import is_behind_another
-from domain.statements.queries import Result, results_in, statements_in
+from domain.statements.cycles.results import (
+    FAILED,
+    ON_ITS_WAY,
+    UNMADE,
+    UNREPORTED,
+    Result,
+    page_of_results,
+    parts_of,
+)
 from domain.statements.rules.states import CYCLE, HELD, CycleState, GenerationState, Sending
-from domain.statements.tables import Cycle, Statement
+from domain.statements.tables import Cycle, Generation, Statement
 from domain.tasks.chasing import Request, open_task, withdraw_tasks
 from domain.tasks.rules import Choice, Fact, Form
 from domain.tasks.tables import Task
@@ -22,7 +31,7 @@ FAILURES_TASK = "statements.failures"
 _MOST_LISTED = 20
 _CHOICES = [
     Choice(action="retry", label="已排除原因，重试", outcome="将只为这些客户重试，已发出的不会再发。"),
-    Choice(action="close", label="不再重试", outcome="本批次已结束，失败记录会保留。", needs_note=True),
+    Choice(action="close", label="不再重试", outcome="失败记录会保留，以后仍可在对账批次页面重试。", needs_note=True),
 ]
 
 
@@ -40,60 +49,78 @@ async def progress(tx: Tx, cycle_id: UUID) -> Progress:
 async def settle(tx: Tx, cycle_id: UUID) -> None:
     """Complete the cycle, or give every customer's failure to the clerk in one task."""
     cycle = await tx.lock(Cycle, cycle_id)
-    # One read answers both questions, so a delivery that fails or is resent meanwhile cannot slip between them.
-    results = await results_in(tx, cycle)
-    if any(delivery.state not in DELIVERY.final for result in results for delivery in result.deliveries):
-        raise Conflict("还有消息在发送")
-    failed = [result for result in results if result.failure]
-    async with tx.act(Cycle, cycle.id, "ask_clerk" if failed else "complete"):
-        if failed:
+    if not (action := await _next_move(tx, cycle)):
+        raise Conflict("还有消息在发送，或在等对账员处理")
+    async with tx.act(Cycle, cycle.id, action):
+        await withdraw_tasks(tx, cycle, "失败的都已另行处理" if action == "complete" else "有新的失败，已并入新的待办")
+        if action == "ask_clerk":
+            # Marked before they are listed, so that one which fails in between is reported again rather than never.
+            for generation in await tx.all(parts_of(cycle, FAILED)):
+                generation.reported_at = tx.now
+            failed = await page_of_results(tx, cycle, Paging(size=_MOST_LISTED), failed_only=True)
             await open_task(tx, cycle, _request(cycle, failed))
-        else:
-            await withdraw_tasks(tx, cycle, "失败的消息已重发成功")
 
 
 async def apply_answer(tx: Tx, task: Task, note: str | None) -> None:
     assert task.action
     async with tx.act(Cycle, task.case_id, task.action, note) as cycle:
-        for result in await _failed(tx, cycle) if task.action == "retry" else ():
-            generation = result.generation
-            if generation.state is GenerationState.FAILED:
-                generation.state = GenerationState.RUNNING if result.statement else GenerationState.WAITING
-                generation.failure = None
-            elif result.statement:
-                result.statement.sending = Sending.OWED
+        if task.action == "retry":
+            await _owe_again(tx, cycle)
+
+
+async def retry(tx: Tx, cycle_id: UUID, customer_ids: Collection[UUID] | None = None) -> Cycle:
+    """For these customers, or for all who failed. Whoever has still failed afterwards is in a new task."""
+    async with tx.act(Cycle, cycle_id, "retry") as cycle:
+        if not await _owe_again(tx, cycle, customer_ids):
+            raise Conflict("没有需要重试的客户")
+        await withdraw_tasks(tx, cycle, "已在对账批次页面重试")
+    return cycle
+
+
+async def _owe_again(tx: Tx, cycle: Cycle, customer_ids: Collection[UUID] | None = None) -> int:
+    failed = await tx.all(parts_of(cycle, FAILED))
+    chosen = [each for each in failed if customer_ids is None or each.customer_id in customer_ids]
+    for generation in failed:
+        generation.reported_at = None
+    unsent = [each.statement_id for each in chosen if each.state is GenerationState.SUCCEEDED]
+    query = tx.system.select(Statement).where(among(Statement.id, unsent)).order_by(col(Statement.id))
+    for statement in await tx.all(query.with_for_update(key_share=True)):
+        statement.sending = Sending.OWED
+    for generation in chosen:
+        if generation.state is GenerationState.FAILED:
+            generation.state = GenerationState.RUNNING if generation.statement_id else GenerationState.WAITING
+            generation.failure = None
+    return len(chosen)
 
 
 async def _is_held(tx: Tx, cycle: Cycle) -> bool:
-    match cycle.state:
-        case CycleState.FREEZING:
-            return await is_behind_another(tx, cycle)
-        case CycleState.DELIVERING:
-            return await _is_delivering(tx, cycle)
-        case CycleState.WITH_CLERK:
-            # Ops can mend a failed send meanwhile, by resending it.
-            return await _is_delivering(tx, cycle) or bool(await _failed(tx, cycle))
-        case _:
-            return False
+    if cycle.state is CycleState.FREEZING:
+        return await is_behind_another(tx, cycle)
+    return cycle.state in (CycleState.DELIVERING, CycleState.WITH_CLERK) and not await _next_move(tx, cycle)
 
 
-async def _is_delivering(tx: Tx, cycle: Cycle) -> bool:
-    theirs = col(Delivery.about_id).in_(statements_in(tx, cycle.id).with_only_columns(col(Statement.id)))
-    return bool(await tx.first(tx.select(Delivery).where(theirs, col(Delivery.state).not_in(DELIVERY.final))))
+async def _next_move(tx: Tx, cycle: Cycle) -> str | None:
+    async def anyone(*conditions: ColumnElement[bool]) -> bool:
+        return bool(await tx.first(parts_of(cycle, *conditions)))
+
+    # Messages can queue for hours behind a rate limit, and a statement that was not made does not wait for them.
+    if await anyone(UNMADE, col(Generation.reported_at).is_(None)):
+        return "ask_clerk"
+    if await anyone(ON_ITS_WAY):
+        return None
+    if await anyone(FAILED, UNREPORTED):
+        return "ask_clerk"
+    return None if cycle.state is CycleState.WITH_CLERK and await anyone(FAILED) else "complete"
 
 
-async def _failed(tx: Tx, cycle: Cycle) -> list[Result]:
-    return [result for result in await results_in(tx, cycle) if result.failure]
-
-
-def _request(cycle: Cycle, failed: list[Result]) -> Request:
-    facts = [Fact(label=result.customer.name, value=result.failure or "") for result in failed[:_MOST_LISTED]]
-    if len(failed) > _MOST_LISTED:
-        facts.append(Fact(label=f"其余 {len(failed) - _MOST_LISTED} 位", value="见对账批次页面"))
+def _request(cycle: Cycle, failed: Page[Result]) -> Request:
+    facts = [Fact(label=result.customer.name, value=result.failure or "") for result in failed.items]
+    if failed.total > len(facts):
+        facts.append(Fact(label=f"其余 {failed.total - len(facts)} 位", value="见对账批次页面"))
     return Request(
         kind=FAILURES_TASK,
         role=Role.CLERK,
-        title=f"{cycle.period.name} {cycle.frequency.label}：{len(failed)} 位客户未完成",
-        reason="这些客户的对账单没有生成或没有发出，其他客户不受影响。请补齐往来账或发送对象后重试。",
+        title=f"{cycle.period.name} {cycle.frequency.label}：{failed.total} 位客户未完成",
+        reason="这些客户的对账单没有生成或没有发出，其他客户不受影响。请排除原因后重试。",
         form=Form(facts=facts, choices=_CHOICES),
     )

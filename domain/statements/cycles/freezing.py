@@ -10,7 +10,8 @@ from domain.core.errors import Conflict
 from domain.core.transaction import Tx
 from domain.statements.cycles.batches import BATCH, fail, generations, lock_in, tally
 from domain.statements.drawing import draw
-from domain.statements.rules.states import CycleState, FileFormat, GenerationState
+from domain.statements.rules.formats import FileFormat
+from domain.statements.rules.states import CycleState, GenerationState
 from domain.statements.snapshots import freeze
 from domain.statements.tables import Cycle, Generation, Strategy
 

@@ -58,6 +58,7 @@ class Document:
     amount: int
     waived: int = 0
     references: tuple[Reference, ...] = ()
+    subtype: str = ""
 
     @property
     def key(self) -> Key:

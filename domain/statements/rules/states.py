@@ -1,12 +1,10 @@
 """The line's lifecycles, and its state sets, none of which stands in for another."""
 
-from collections.abc import Collection
 from enum import IntEnum
 
 from domain.core.actor import SYSTEM, Role
 from domain.core.lifecycle import NEW, STAY, Lifecycle, Move
 from domain.core.values import Labelled
-from domain.notifications.rules import GIVEN_UP, DeliveryState
 from domain.statements.rules.formats import FileFormat as FileFormat
 
 CLERKS = frozenset({Role.CLERK})
@@ -112,10 +110,3 @@ class SentStatus(IntEnum):
     NO = 0
     SENT = 1
     FAILED = 2
-
-
-def sent_status(sending: Sending, latest: Collection[DeliveryState]) -> SentStatus:
-    """`latest` is the last delivery to each target."""
-    if sending is Sending.NO_TARGET or any(state in GIVEN_UP for state in latest):
-        return SentStatus.FAILED
-    return SentStatus.SENT if set(latest) == {DeliveryState.SENT} else SentStatus.NO

@@ -55,5 +55,5 @@ class Generation(SQLModel, table=True):
     state: GenerationState = Field(sa_type=code(GenerationState))
     statement_id: UUID | None = Field(default=None, foreign_key="statements.id")
     failure: str | None = None
-    # The clerk has been given this customer's failure, and has not asked for a retry since.
-    reported: bool = Field(default=False, sa_column_kwargs={"server_default": "false"})
+    # When the clerk was given this customer's failure. A retry clears it.
+    reported_at: datetime | None = None

@@ -1,1 +1,0 @@
-"""What the JSON routes answer. Amounts are in fen."""
