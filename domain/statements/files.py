@@ -41,7 +41,10 @@ async def full_sheets(tx: Tx, statements: Sequence[Statement]) -> dict[UUID, She
     papers: dict[UUID | None, Stationery] = {each.id: each.stationery for each in await tx.all(used)}
     return {
         each.id: replace(
-            sheets[each.id], ageing=ageing[each.id], stationery=papers.get(each.letterhead_id, Stationery())
+            sheets[each.id],
+            ageing=ageing[each.id],
+            left_out=each.selection.left_out,
+            stationery=papers.get(each.letterhead_id, Stationery()),
         )
         for each in statements
     }

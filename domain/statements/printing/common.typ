@@ -9,12 +9,16 @@
 #let wash = rgb("#eef3f8")
 #let serif = ("Noto Serif SC", "Noto Sans SC")
 
-#let quiet(body) = text(8pt, fill: muted, body)
+#let quiet(body) = text(0.89em, fill: muted, body)
 #let caption(body) = block(sticky: true, above: 5mm, below: 2.2mm, text(10pt, fill: accent, body))
 
-// Lets a long code or name break anywhere, rather than run into the next column.
+// Lets a long code or name break anywhere, rather than run into the next column. A zero-width space would do
+// that too, but would come along when the code is copied or searched for.
 #let long-run = regex("[!-~]{17,}")
-#let wrapping(words) = words.replace(long-run, run => run.text.clusters().join("\u{200b}"))
+#let wrapping(words) = if long-run not in words { words } else {
+  show long-run: run => run.text.clusters().join(h(0.01pt))
+  words
+}
 
 // Nothing, or the logo as large as fits.
 #let logo(width, height) = if sys.inputs.logo != "" {
@@ -32,4 +36,4 @@
   rotate(-30deg, text(size, tracking: size / 5, fill: warning.transparentize(90%), sheet.mark))
 }
 
-#let notes = (sheet.footer, sheet.request, sys.inputs.rare).filter(note => note != "").map(wrapping).join("\n")
+#let notes = (..sheet.notes, sys.inputs.rare).filter(note => note != "").map(wrapping).join("\n")

@@ -7,7 +7,7 @@
   paper: "a4",
   margin: (x: 16mm, top: 20mm, bottom: 20mm),
   header: context if here().page() > 1 {
-    quiet(grid(columns: (1fr, auto), column-gutter: 6mm, align: bottom, wrapping(sheet.customer), sheet.period))
+    quiet[#sheet.running_head #h(1fr) #sheet.period]
   },
   footer: context quiet[#sheet.number #h(1fr) 第 #here().page() 页，共 #counter(page).final().first() 页],
   foreground: watermark(96pt),
@@ -81,10 +81,14 @@
   )),
 ).flatten()
 
+// The six columns of figures fit their longest. Where these would leave the words no room, the table's type shrinks.
+#let ems = sheet.longest.zip((2, 2, 2, 4, 4, 4)).map(((characters, heading)) => calc.max(characters * 0.52, heading))
+#let size = calc.min(9pt, 144mm / (5.2 + 11.3 + ems.sum()))
+
 #caption[往来明细]
 #set table.cell(breakable: false)
-#table(
-  columns: (auto, 36mm, 1fr, auto, auto, auto, auto, auto, auto),
+#text(size, table(
+  columns: (size * 5.2 + 3.6mm, size * 11.3, 1fr, ..ems.map(em => em * size + 3.6mm)),
   align: (x, _) => if x < 3 { left } else { right },
   inset: (x: 1.8mm, y: 1.8mm),
   stroke: none,
@@ -92,7 +96,7 @@
   table.header(
     ..([日期], [单据编号 / 商品], [摘要], [数量], [单价], [金额], [应收增加], [应收减少], [应收余额]).map(label => table.cell(
       inset: (y: 2.4mm),
-      text(8pt, fill: white, label),
+      text(0.89em, fill: white, label),
     )),
   ),
   table.cell(colspan: 8)[期初应收], sheet.opening,
@@ -100,13 +104,13 @@
   ..if sheet.rows == () { (table.hline(stroke: rule), table.cell(colspan: 9, align: center, quiet(sheet.no_movement))) },
   table.hline(stroke: 0.8pt + accent),
   table.cell(colspan: 6, fill: wash)[本期合计及期末应收],
-  ..(sheet.increases, sheet.decreases, sheet.closing).map(figure => table.cell(fill: wash, figure)),
-)
+  ..sheet.totals.map(figure => table.cell(fill: wash, figure)),
+))
 
 #block(breakable: false)[
   #if sheet.account != () {
     caption[收款账户]
-    sheet.account.map(part => box(wrapping(part))).join(h(6mm, weak: true))
+    sheet.account.map(part => box(part)).join(h(6mm, weak: true))
   }
   #block(above: 5mm, quiet(notes))
   #grid(

@@ -75,6 +75,6 @@
 #if sheet.account != () {
   caption[收款账户]
   divider
-  sheet.account.map(wrapping).join("\n")
+  sheet.account.join("\n")
 }
 #block(above: 5mm, quiet((..sheet.contact.map(wrapping), notes).join("\n")))

@@ -14,7 +14,7 @@ from PIL import Image
 
 from domain.core.money import digits, grouped, in_capitals
 from domain.statements.printing.logos import size_of
-from domain.statements.rules.sheet import IN_CREDIT, NO_MOVEMENT, REQUEST, Line, Sheet
+from domain.statements.rules.sheet import IN_CREDIT, NO_MOVEMENT, Line, Sheet
 
 # The picture's page is 100 mm wide, so this makes it 1,000 pixels.
 _PIXELS_PER_INCH = 254
@@ -33,7 +33,7 @@ def picture(sheet: Sheet) -> bytes:
     assert isinstance(content, bytes)
     # A palette makes it a third of the size.
     smaller = io.BytesIO()
-    Image.open(io.BytesIO(content)).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE).save(smaller, "PNG")
+    Image.open(io.BytesIO(content)).convert("RGB").quantize(method=Image.Quantize.FASTOCTREE).save(smaller, "PNG")
     return smaller.getvalue()
 
 
@@ -79,7 +79,6 @@ def _worded(sheet: Sheet) -> dict[str, Any]:
         "issuer": sheet.issuer,
         "contact": stationery.contact,
         "account": stationery.account,
-        "footer": stationery.footer,
         "mark": sheet.mark.label,
         "number": sheet.number,
         "issued": str(sheet.issued_on),
@@ -99,7 +98,7 @@ def _worded(sheet: Sheet) -> dict[str, Any]:
         "longest": [max(map(len, column), default=0) for column in columns],
         "no_movement": NO_MOVEMENT,
         "ageing": [(label, grouped(fen) if fen else "") for label, fen in sheet.ageing.columns] if sheet.ageing else [],
-        "request": REQUEST,
+        "notes": sheet.notes,
     }
 
 
@@ -111,7 +110,5 @@ def _row(line: Line) -> dict[str, Any]:
         "increase": grouped(line.change) if line.change >= 0 else "",
         "decrease": grouped(-line.change) if line.change < 0 else "",
         "balance": grouped(line.balance),
-        "goods": [
-            (one.item, digits(one.quantity, 0), digits(one.price, 2), grouped(one.amount)) for one in line.goods
-        ],
+        "goods": [(one.item, digits(one.quantity, 0), digits(one.price, 2), grouped(one.amount)) for one in line.goods],
     }

@@ -11,7 +11,7 @@ from xlsxwriter import Workbook
 
 from domain.core.money import in_capitals, to_yuan
 from domain.statements.printing.logos import size_of
-from domain.statements.rules.sheet import IN_CREDIT, NO_MOVEMENT, REQUEST, Line, Sheet
+from domain.statements.rules.sheet import IN_CREDIT, NO_MOVEMENT, Line, Sheet
 
 Value = str | Decimal | date | None
 Style = dict[str, Any]
@@ -193,8 +193,8 @@ def _foot(pen: _Pen, sheet: Sheet) -> None:
         pen.caption("收款账户")
         pen.note("　　".join(account), {})
     pen.write(height=10)
-    pen.note(sheet.stationery.footer)
-    pen.note(REQUEST)
+    for note in sheet.notes:
+        pen.note(note)
     signature, box = "\n\n\n经办人：　　　　　　　　日期：", _BOXED | {"indent": 1}
     pen.write(
         (f"出具单位（盖章）{signature}", 4, box),
@@ -212,7 +212,7 @@ def _page_setup(page: Any, sheet: Sheet) -> None:
     page.set_landscape()
     page.fit_to_pages(1, 0)
     page.set_margins(left=0.5, right=0.5)
-    # In a header, & begins a code, and no more than 255 characters are taken.
-    customer = sheet.customer_name[:60].replace("&", "&&")
+    # In a header, & begins a code.
+    customer = sheet.running_head.replace("&", "&&")
     page.set_header(f"&L{customer}&C{sheet.mark.label}&R{sheet.window.in_words(sheet.zone)}")
     page.set_footer(f"&L{sheet.number}&R第 &P 页，共 &N 页")

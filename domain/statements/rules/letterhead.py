@@ -27,6 +27,7 @@ def _one_line(given: object) -> object:
 
 
 _Part = Annotated[str, StringConstraints(max_length=100), BeforeValidator(_one_line)]
+_Account = Annotated[str, StringConstraints(max_length=40), BeforeValidator(_one_line)]
 _Footer = Annotated[str, StringConstraints(max_length=300), BeforeValidator(_one_line)]
 
 
@@ -36,7 +37,7 @@ class Wording(Input):
     phone: _Part = ""
     account_name: _Part = ""
     bank: _Part = ""
-    account_number: _Part = ""
+    account_number: _Account = ""
     footer: _Footer = ""
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
+from itertools import compress
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
@@ -17,11 +18,14 @@ from domain.statements.rules.periods import Window
 
 # A longer picture is awkward on a phone, and could pass the 2 MB that a group robot takes.
 PICTURE_LINES = 100
-PDF_LINES = 10_000
+# Typst needs over 100 MB for each thousand lines.
+PDF_LINES = 2_000
+MOST_LINES = 50_000
 # About as many characters as one line of a picture holds.
-_LINE = 16
+_LINE = 20
+_ROOMIER = (FileFormat.PNG, FileFormat.PDF, FileFormat.XLSX)
 
-REQUEST = "请核对以上往来。如有不符，请注明单据编号并与我方联系。本单出具后补记或更正的单据，列入下期的“前期调整”。"
+_REQUEST = "请核对以上往来。如有不符，请注明单据编号并与我方联系。本单出具后补记或更正的单据，列入下期的“前期调整”。"
 IN_CREDIT = "期末为负数，表示贵方在我方尚有余额。"
 NO_MOVEMENT = "本期没有往来"
 
@@ -82,10 +86,16 @@ class Sheet:
     ageing: Ageing | None = None
     stationery: Stationery = Stationery()
     mark: Mark = Mark.NONE
+    # The kinds of document that its strategy does not count.
+    left_out: Sequence[str] = ()
 
     @property
     def issued_on(self) -> date:
         return self.issued_at.astimezone(self.zone).date()
+
+    @property
+    def running_head(self) -> str:
+        return self.customer_name[:30] + "…" * (len(self.customer_name) > 30)
 
     @property
     def increases(self) -> int:
@@ -108,6 +118,18 @@ class Sheet:
             ("＋", "前期调整", figures.adjustments),
         ]
 
+    @property
+    def notes(self) -> list[str]:
+        scope = f"本单的明细和各项金额均不含：{'、'.join(self.left_out)}。" if self.left_out else ""
+        return [note for note in (self.stationery.footer, scope, _REQUEST) if note]
+
+    @property
+    def formats(self) -> list[FileFormat]:
+        """Those that it is not too long for."""
+        lines = sum(1 + len(goods) for _, goods in self.entries)
+        fits = (self._picture_lines() <= PICTURE_LINES, lines <= PDF_LINES, lines <= MOST_LINES)
+        return list(compress(_ROOMIER, fits))
+
     def lines(self) -> Iterator[Line]:
         balance = self.figures.opening
         for entry, goods in self.entries:
@@ -118,22 +140,21 @@ class Sheet:
                 entry.at.astimezone(self.zone).date(), entry.number, _summary(entry), entry.change, balance, shown
             )
 
-    def fitting(self, wanted: FileFormat) -> FileFormat:
-        """That format or, if the statement is too long for it, the next: picture, PDF, Excel."""
-        if wanted is FileFormat.PNG and self._picture_lines() > PICTURE_LINES:
-            wanted = FileFormat.PDF
-        if wanted is FileFormat.PDF and sum(1 + len(goods) for _, goods in self.entries) > PDF_LINES:
-            return FileFormat.XLSX
-        return wanted
+    def fitting(self, wanted: FileFormat) -> FileFormat | None:
+        """That format or, if the statement is too long for it, the next that holds it."""
+        formats = self.formats
+        return next((each for each in _ROOMIER[_ROOMIER.index(wanted) :] if each in formats), None)
 
     def file_name(self, wanted: FileFormat) -> str:
         """Safe on any system, and within 255 bytes."""
         whose = re.sub(r"[^\w()（）-]+", "_", self.customer_name)[:40]
         stem = "-".join(filter(None, ("对账单", whose, self.number, self.mark.label)))
-        return f"{stem}.{self.fitting(wanted).lower()}"
+        return f"{stem}.{(self.fitting(wanted) or wanted).lower()}"
 
     def _picture_lines(self) -> int:
-        return sum(1 + sum(1 + len(each.item) // _LINE for each in goods) for _, goods in self.entries)
+        numbers = [entry.number for entry, _ in self.entries]
+        items = [each.item for _, goods in self.entries for each in goods]
+        return sum(1 + len(text) // _LINE for text in numbers + items)
 
 
 def _summary(entry: Entry) -> str:
