@@ -14,7 +14,6 @@ from domain.core.tables import AuditEntry
 from domain.core.transaction import Tx
 from domain.core.values import Input, Name
 from domain.people.tables import Organisation
-from domain.statements.bindings import bound_to as bound_to
 from domain.statements.rules.documents import DocumentType
 from domain.statements.rules.formats import FileFormat
 from domain.statements.rules.periods import DailyWindow, Frequency, Period, Run, coming

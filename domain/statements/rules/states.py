@@ -5,7 +5,6 @@ from enum import IntEnum
 from domain.core.actor import SYSTEM, Role
 from domain.core.lifecycle import NEW, STAY, Lifecycle, Move
 from domain.core.values import Labelled
-from domain.statements.rules.formats import FileFormat as FileFormat
 
 CLERKS = frozenset({Role.CLERK})
 READERS = CLERKS | {Role.ADMIN}
