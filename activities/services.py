@@ -19,8 +19,10 @@ from domain.core.workflows import Progress, Ref
 from domain.tasks.queries import with_tasks
 from gateways.mqtt import Mqtt
 from gateways.ocr import Ocr
+from gateways.sms import Sms
 from gateways.store import Store
 from gateways.wecom import WeCom
+from gateways.wecom_robots import Robots
 from gateways.yingdao import Yingdao
 
 
@@ -33,6 +35,8 @@ class Services:
     valkey: Redis
     mqtt: Mqtt
     wecom: WeCom
+    robots: Robots
+    sms: Sms
     yingdao: Yingdao
     ocr: Ocr
 
@@ -61,6 +65,8 @@ async def open_services(settings: Settings) -> AsyncIterator[Services]:
             valkey=valkey,
             mqtt=Mqtt(required(settings.mqtt_url, "mqtt_url").get_secret_value()),
             wecom=WeCom(http, settings.wecom_url, valkey),
+            robots=Robots(http, settings.wecom_url, valkey),
+            sms=Sms(http, settings.sms_url),
             yingdao=Yingdao(http, settings.yingdao_url),
             ocr=Ocr(http, required(settings.ocr_url, "ocr_url")),
         )

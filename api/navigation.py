@@ -39,6 +39,7 @@ CONSOLE = {
         Place("机构", "/console/organisations", "building", _ADMIN),
         Place("角色", "/console/roles", "shield", _ADMIN),
         Place("企业微信", "/console/wecom", "send", _ADMIN),
+        Place("短信与邮件", "/console/channels", "mail", _ADMIN),
         Place("令牌", "/console/tokens", "key", _ADMIN),
         Place("设置", "/console/settings", "settings", _ADMIN),
     ],

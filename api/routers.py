@@ -2,6 +2,7 @@
 
 from api import care, health, pages, procurement, statements, wecom
 from api.files import routes as files
+from api.notifications import channels
 from api.notifications import pages as notification_pages
 from api.notifications import routes as notifications
 from api.people import auth, entry_pages, site
@@ -15,7 +16,7 @@ ROUTERS = [
     *(auth.router, people.router, site.router, entry_pages.router, people_pages.router),
     *(tasks.router, task_pages.router),
     files.router,
-    *(notifications.router, notification_pages.router),
+    *(notifications.router, notification_pages.router, channels.router),
     *wecom.ROUTERS,
     *procurement.ROUTERS,
     *statements.ROUTERS,

@@ -48,6 +48,7 @@ def demo(
             "intake_settle_seconds": 1,
             "wecom_url": sandbox.wecom_url,
             "wecom_sign_in_url": sandbox.wecom_url,
+            "sms_url": sandbox.sms_url,
             "yingdao_url": sandbox.yingdao_url,
             "ocr_models": models,
         }

@@ -76,6 +76,7 @@ class Settings(BaseSettings):
     ]
     wecom_url: str = "https://qyapi.weixin.qq.com"
     wecom_sign_in_url: str = "https://open.weixin.qq.com"
+    sms_url: str = "https://dysmsapi.aliyuncs.com"
     yingdao_url: str = "https://api.yingdao.com"
     intake_dir: Path | None = None
     intake_settle_seconds: float = Field(default=30, gt=0)

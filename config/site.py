@@ -2,7 +2,7 @@
 
 import re
 from datetime import date, time
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
@@ -58,6 +58,35 @@ class Notifications(Section):
     mqtt: bool = Field(default=True, title="同时推送到 MQTT")
     attempts: int = Field(default=8, ge=1, le=50, title="每条消息最多尝试次数")
     first_retry_seconds: float = Field(default=5, gt=0, le=600, title="首次重试间隔（秒）", description="之后逐次加倍")
+    look_up_seconds: float = Field(
+        default=60, gt=0, le=600, title="短信或群发提交后多少秒开始查询结果", description="之后逐渐放缓，最长一小时一次"
+    )
+    receipt_minutes: Minutes = Field(default=72 * 60, title="短信多少分钟没有回执则记为结果未知")
+    staff_remind_minutes: Minutes = Field(default=4 * 60, title="群发每隔多少工作分钟提醒员工确认")
+    staff_wait_minutes: Minutes = Field(default=18 * 60, title="群发多少工作分钟未确认则停止，记为发送失败")
+
+
+class SmsTemplate(Section):
+    code: str = Field(pattern=r"^\w{1,64}$")
+    # As the vendor approved it. Its variables are the ones that are sent.
+    text: str = Field(min_length=1, max_length=500)
+
+
+class Sms(Section):
+    access_key_id: str = Field(default="", pattern=r"^[A-Za-z0-9._-]{0,128}$")
+    sign_name: str = Field(default="", max_length=40)
+    # By purpose.
+    templates: dict[str, SmsTemplate] = {}
+
+
+class Smtp(Section):
+    host: str = Field(default="", max_length=253, pattern=r"^([A-Za-z0-9_-]{1,63}(\.[A-Za-z0-9_-]{1,63})*)?$")
+    port: int = Field(default=465, ge=1, le=65535)
+    security: Literal["SSL", "STARTTLS", "NONE"] = "SSL"
+    login: str = Field(default="", max_length=254)
+    from_address: str = Field(default="", max_length=254)
+    from_name: str = Field(default="", max_length=100)
+    per_minute: int = Field(default=30, ge=1, le=6000)
 
 
 class WeCom(Section):
@@ -121,6 +150,8 @@ class SiteSettings(Section):
     tasks: Tasks = Field(default=Tasks(), title="待办")
     notifications: Notifications = Field(default=Notifications(), title="消息")
     wecom: WeCom = Field(default=WeCom(), title="企业微信")
+    sms: Sms = Field(default=Sms(), title="短信")
+    smtp: Smtp = Field(default=Smtp(), title="邮件")
     domains: Domains = Field(default=Domains(), title="域名校验")
     procurement: Procurement = Field(default=Procurement(), title="采购合同")
     customer_page: CustomerPage = Field(default=CustomerPage(), title="客户对账")

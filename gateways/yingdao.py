@@ -11,6 +11,7 @@ from uuid import UUID
 
 import httpx
 
+from gateways.calls import Vendor, deadline_in
 from gateways.errors import GatewayError, OutcomeUnknown, Rejected, Unavailable
 
 CALL_SECONDS = 20
@@ -19,7 +20,7 @@ FINAL = {"finish": "运行结束", "error": "运行出错", "stopped": "被停�
 
 _TOKEN_MARGIN_SECONDS = 60
 _TIMEOUT_RANGE = (60, 950_400)
-_NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError, httpx.UnsupportedProtocol)
+_YINGDAO = Vendor("YINGDAO", "影刀")
 
 
 @dataclass(frozen=True)
@@ -107,7 +108,7 @@ class Yingdao:
                 screenshot_url=data.get("screenshotUrl") or None,
                 outputs={output["name"]: output.get("value") for output in outputs},
             )
-        raise _unreadable(Unavailable)
+        raise _YINGDAO.unreadable(Unavailable)
 
     async def stop(self, key: Key, job_uuid: str) -> None:
         """Only asks. The robot has stopped once `query` gives a final status."""
@@ -150,14 +151,8 @@ class Yingdao:
         return token
 
     async def _post(self, path: str, unanswered: type[GatewayError], **parts: Any) -> Any:
-        timeout = httpx.Timeout(None, connect=5, pool=5)
-        try:
-            async with asyncio.timeout(CALL_SECONDS):
-                response = await self._http.post(f"{self._base}/oapi/{path}", timeout=timeout, **parts)
-        except _NEVER_SENT:
-            raise Unavailable("YINGDAO_UNREACHABLE", "无法连接影刀") from None
-        except (httpx.HTTPError, TimeoutError):
-            raise unanswered("YINGDAO_NO_ANSWER", "请求已发出，但没有收到影刀的答复") from None
+        url, deadline = f"{self._base}/oapi/{path}", deadline_in(timedelta(seconds=CALL_SECONDS))
+        response = await _YINGDAO.call(self._http, "POST", url, deadline, unanswered, **parts)
         return _data(response, unanswered)
 
 
@@ -168,7 +163,7 @@ def _data(response: httpx.Response, unanswered: type[GatewayError]) -> Any:
         envelope = dict(response.json())
     code = envelope.get("code") if response.is_success else response.status_code
     if not isinstance(code, int):
-        raise _unreadable(unanswered)
+        raise _YINGDAO.unreadable(unanswered)
     if code == httpx.codes.OK and envelope.get("success") is not False:
         return envelope.get("data")
     said = f"：{str(envelope['msg'])[:200]}" if envelope.get("msg") else ""
@@ -183,9 +178,5 @@ def _data(response: httpx.Response, unanswered: type[GatewayError]) -> Any:
 
 def _text(data: Any, name: str, unanswered: type[GatewayError]) -> str:
     if not isinstance(data, dict) or not data.get(name):
-        raise _unreadable(unanswered)
+        raise _YINGDAO.unreadable(unanswered)
     return str(data[name])
-
-
-def _unreadable(kind: type[GatewayError]) -> GatewayError:
-    return kind("YINGDAO_BAD_ANSWER", "无法识别影刀的答复")

@@ -28,6 +28,13 @@ create table if not exists callbacks (corp_id primary key, url, token, aes_key);
 create table if not exists cards (msgid, member, corp_id, task_id, body, primary key (msgid, member));
 create table if not exists response_codes (code primary key, corp_id, msgid, issued_at);
 create table if not exists requests (corp_id, operation);
+create table if not exists parcels (id primary key, channel, account, address, at, body);
+create index if not exists parcels_by_address on parcels (account, address, at);
+create table if not exists robots (key primary key, name);
+create table if not exists contacts (corp_id, member, contact, primary key (corp_id, member, contact));
+create table if not exists sms_accounts (key_id primary key, body);
+create table if not exists phones (phone primary key, fate);
+create table if not exists mail_accounts (login primary key, password);
 """
 
 

@@ -2,13 +2,13 @@
 
 import time
 from typing import Annotated
-from urllib.parse import quote, urlencode
+from urllib.parse import urlencode
 
 from fastapi import APIRouter, Form, HTTPException, Response
 from fastapi.responses import RedirectResponse
 
 from sandbox.books import Books
-from sandbox.pages import page
+from sandbox.pages import download, page
 from sandbox.wecom.callbacks import Callbacks
 from sandbox.wecom.sign_in import MEMBER_COOKIE
 
@@ -40,10 +40,9 @@ def chat_router(books: Books, callbacks: Callbacks) -> APIRouter:
         raise HTTPException(404)
 
     @router.get("/files/{media_id}")
-    async def download(media_id: str) -> Response:
+    async def file(media_id: str) -> Response:
         for media in books.find("media", media_id=media_id):
-            disposition = f"attachment; filename*=UTF-8''{quote(media['file_name'], safe='')}"
-            return Response(media["content"], 200, {"Content-Disposition": disposition}, "application/octet-stream")
+            return download(media["file_name"], media["content"])
         raise HTTPException(404)
 
     return router

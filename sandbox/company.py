@@ -1,6 +1,7 @@
 """A tenant as its administrator sets it up, through the public API."""
 
 import hashlib
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,11 +10,18 @@ import httpx
 from temporalio.client import Client as Temporal
 from temporalio.service import RPCError, RPCStatusCode
 
+from sandbox.channels.parcels import Parcel
+from sandbox.channels.sms import SmsAccount
 from sandbox.client import Client, eventually, secret_of
 from sandbox.control import SandboxControl
 from sandbox.records import Receiver
 
 AGENT_ID = 1000002
+# By purpose. The public address takes the place of `BASE`.
+SMS_TEMPLATES = {
+    "STATEMENT": "${name}，您${period}的对账单已出，期末应收${amount}元。查看并确认：BASE/links/s/${link}",
+    "STATEMENT_REMINDER": "${name}，您${period}的对账单尚未确认，期末应收${amount}元。请查看：BASE/links/s/${link}",
+}
 
 
 @dataclass(frozen=True)
@@ -36,6 +44,8 @@ class Company:
         self.sandbox = SandboxControl(around.sandbox_url)
         self.corp_id = f"ww-{code}"
         self.wecom_secret = f"wecom-{password}"
+        self.sms_key_id = f"LTAI-{code}"
+        self.mail_login = f"finance@{code}.example.com"
         self.intake_folder = around.intake_folder / code
 
     @classmethod
@@ -64,6 +74,36 @@ class Company:
         url = self.around.http.base_url.join(f"/api/callbacks/wecom/{self.code}")
         letters = hashlib.sha256(f"{self.code}/{self.password}".encode()).hexdigest()
         return Receiver(corp_id=self.corp_id, url=str(url), token=letters[43:], aes_key=letters[:43])
+
+    async def connect_sms(self, templates: Mapping[str, str] = SMS_TEMPLATES, *, receipts: bool = True) -> None:
+        """Have a signature and these templates approved by the SMS stand-in, and enter them in the settings."""
+        key = {"accessKeyId": self.sms_key_id, "accessKeySecret": f"sms-{self.password}", "signName": "流转"}
+        await self.admin.put("/api/channels/sms", key)
+        account = SmsAccount(key_id=self.sms_key_id, secret=key["accessKeySecret"], sign_name="流转", templates={})
+        for purpose, wording in templates.items():
+            code, text = f"SMS_{purpose}", wording.replace("BASE", str(self.around.http.base_url).rstrip("/"))
+            account.templates[code] = text
+            await self.admin.put(f"/api/channels/sms/templates/{purpose}", {"code": code, "text": text})
+        if receipts:
+            account.receipts_url = (await self.admin.get("/api/channels/sms"))["receiptsUrl"]
+        await self.sandbox.channels.register_sms_account(account)
+
+    async def connect_smtp(self, **changes: Any) -> None:
+        """Open a mailbox on the stand-in's SMTP server, and enter it in the settings."""
+        login, password = self.mail_login, f"mail-{self.password}"
+        port = await self.sandbox.channels.register_mail_account(login, password)
+        server = {"host": httpx.URL(self.around.sandbox_url).host, "port": port, "security": "NONE"}
+        account = {"login": login, "password": password, "fromAddress": login}
+        await self.admin.put("/api/channels/email", server | account | changes)
+
+    async def texts(self, phone: str | None = None) -> list[Parcel]:
+        return await self.sandbox.channels.parcels("sms", self.sms_key_id, phone)
+
+    async def mails(self, address: str | None = None) -> list[Parcel]:
+        return await self.sandbox.channels.parcels("email", self.mail_login, address)
+
+    async def mass_sends(self, receiver: str | None = None) -> list[Parcel]:
+        return await self.sandbox.channels.parcels("mass_send", self.corp_id, receiver)
 
     async def hire(self, login: str, *roles: str, name: str | None = None, **profile: Any) -> Client:
         invitation = {"login": login, "name": name or login, "roles": roles, **profile}

@@ -9,6 +9,7 @@ from functools import cache
 import httpx
 from pydantic import TypeAdapter
 
+from sandbox.channels.control import ChannelControl
 from sandbox.records import (
     App,
     Approval,
@@ -36,6 +37,7 @@ class SandboxControl:
 
     def __init__(self, sandbox_url: str) -> None:
         self._url = f"{sandbox_url.rstrip('/')}/_sandbox"
+        self.channels = ChannelControl(self.call)
 
     async def register_app(self, corp_id: str, agent_id: int, secret: str, members: Iterable[str] = ()) -> None:
         """Registering an application again replaces its secret and adds to its members."""

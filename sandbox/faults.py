@@ -1,8 +1,8 @@
-"""Injected faults. Every operation of a stand-in runs through `Faults.around`."""
+"""Injected faults. Every operation of a stand-in runs through `Faults.around` or `Faults.striking`."""
 
 import asyncio
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from uuid import uuid4
 
@@ -55,26 +55,34 @@ class Faults:
         for injected in self.injected.values():
             injected.released.set()
 
+    @asynccontextmanager
+    async def striking(self, system: str, operation: str, call: dict[str, str]) -> AsyncIterator[Fault | None]:
+        """The fault that strikes this call, if any. Its delay and holds come around the block, which acts."""
+        injected = next((each for each in self.injected.values() if each.strikes(system, operation, call)), None)
+        if injected is None:
+            yield None
+            return
+        injected.hits += 1
+        await injected.pause(injected.fault.delay_seconds)
+        await injected.hold("before")
+        yield injected.fault
+        await injected.hold("after")
+
     async def around(
         self, request: Request, system: str, operation: str, act: Callable[[], Response], **call: str
     ) -> Response:
         """Like a real server, this goes on to act even if the caller has gone away meanwhile."""
-        injected = next((each for each in self.injected.values() if each.strikes(system, operation, call)), None)
-        if injected is None:
-            return act()
-        injected.hits += 1
-        fault = injected.fault
-        await injected.pause(fault.delay_seconds)
-        await injected.hold("before")
         response: Response
-        if fault.errcode is not None:
-            response = JSONResponse({"errcode": fault.errcode, "errmsg": "injected fault"})
-        elif fault.status is not None:
-            response = PlainTextResponse("系统暂时无法处理请求", fault.status)
-        else:
-            response = act()
-        await injected.hold("after")
-        if fault.drop:
+        async with self.striking(system, operation, call) as fault:
+            if fault and fault.errcode is not None:
+                response = JSONResponse({"errcode": fault.errcode, "errmsg": "injected fault"})
+            elif fault and fault.code:
+                response = JSONResponse({"Code": fault.code, "Message": "injected fault"}, fault.status or 200)
+            elif fault and fault.status:
+                response = PlainTextResponse("系统暂时无法处理请求", fault.status)
+            else:
+                response = act()
+        if fault and fault.drop:
             self._hang_up(request)
             await asyncio.sleep(0)  # lets the server notice, so that it discards the response
         return response

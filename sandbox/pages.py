@@ -1,8 +1,9 @@
 """Rendering for the stand-ins' pages."""
 
 import re
+from urllib.parse import quote
 
-from fastapi.responses import HTMLResponse
+from fastapi.responses import HTMLResponse, Response
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
@@ -13,6 +14,11 @@ _LINK = re.compile(r"""<a\s+href=["'](https?://[^"']+)["']\s*>(.*?)</a>|(https?:
 
 def page(template: str, status_code: int = 200, **values: object) -> HTMLResponse:
     return HTMLResponse(_templates.get_template(template).render(values), status_code)
+
+
+def download(name: str, content: bytes) -> Response:
+    disposition = f"attachment; filename*=UTF-8''{quote(name, safe='')}"
+    return Response(content, 200, {"Content-Disposition": disposition}, "application/octet-stream")
 
 
 def _with_links(text: str) -> Markup:

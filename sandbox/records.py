@@ -10,7 +10,20 @@ SystemName = Literal["contracts", "rebates", "m5"]
 DocumentKind = Literal["contract", "agreement", "import", "order", "receipt"]
 Approval = Literal["approved", "pending", "rejected"]
 Column = Literal["code", "name", "spec", "unit", "quantity", "unit_price", "amount", "source"]
-WeComOperation = Literal["gettoken", "send", "upload", "update", "getuserinfo"]
+WeComOperation = Literal[
+    "gettoken",
+    "send",
+    "upload",
+    "update",
+    "getuserinfo",
+    "robot_send",
+    "robot_upload",
+    "mass_send",
+    "mass_list",
+    "mass_result",
+    "mass_remind",
+    "mass_stop",
+]
 YingdaoOperation = Literal["upload", "start", "query", "stop"]
 PageOperation = Literal["sign_in", "search", "view", "save"]
 
@@ -24,8 +37,13 @@ KINDS = {
     "m5": {"order", "receipt"},
 }
 _WECOM_SCOPES = {each: {"corp_id"} for each in get_args(WeComOperation)} | {"send": {"corp_id", "member", "kind"}}
-# `corp_id` stands for the access key's id.
-_YINGDAO_SCOPES = {operation: {"corp_id"} for operation in get_args(YingdaoOperation)}
+# `corp_id` stands for a robot's key, an access key's id or a mail login.
+_VENDOR_SCOPES = {
+    "wecom": _WECOM_SCOPES | {"robot_send": {"corp_id", "kind"}},
+    "yingdao": {operation: {"corp_id"} for operation in get_args(YingdaoOperation)},
+    "sms": {"send": {"corp_id"}, "query": {"corp_id"}},
+    "smtp": {"send": {"corp_id"}},
+}
 _PAGE_SCOPES = {
     "sign_in": set(),
     "search": {"kind", "reference"},
@@ -124,7 +142,7 @@ class Message(Record):
 class Fault(Record):
     """Misbehaviour for the next `times` calls that match. The effects combine, in the order they are listed."""
 
-    system: SystemName | Literal["wecom", "yingdao"]
+    system: SystemName | Literal["wecom", "yingdao", "sms", "smtp"]
     operation: WeComOperation | YingdaoOperation | PageOperation
     times: int = Field(default=1, ge=1)
 
@@ -138,6 +156,7 @@ class Fault(Record):
     hold: Literal["before", "after"] | None = Field(default=None, description="Wait for release, around acting.")
     hold_seconds: float = Field(default=60, gt=0, le=300, description="A hold ends by itself after this long.")
     errcode: int | None = Field(default=None, description="Answer with this WeCom error instead of acting.")
+    code: str | None = Field(default=None, description="Answer with this SMS error instead of acting.")
     status: int | None = Field(default=None, ge=400, le=599, description="Answer with this status instead of acting.")
     drop: bool = Field(default=False, description="Close the connection instead of answering.")
 
@@ -147,7 +166,7 @@ class Fault(Record):
     @model_validator(mode="after")
     def _can_happen(self) -> Self:
         """A fault that can never strike would let a test pass without testing anything."""
-        scopes = {"wecom": _WECOM_SCOPES, "yingdao": _YINGDAO_SCOPES}.get(self.system, _PAGE_SCOPES)
+        scopes = _VENDOR_SCOPES.get(self.system, _PAGE_SCOPES)
         if self.operation not in scopes:
             raise ValueError(f"the operations of {self.system} are {', '.join(scopes)}")
         if unknown := self.scope().keys() - scopes[self.operation]:
@@ -156,7 +175,9 @@ class Fault(Record):
             raise ValueError(f"{self.system} has no {self.kind}")
         if self.errcode is not None and self.system != "wecom":
             raise ValueError("only WeCom answers with an errcode")
-        if not (self.delay_seconds or self.hold or self.errcode or self.status or self.drop):
+        if self.code is not None and self.system != "sms":
+            raise ValueError("only the SMS service answers with a code")
+        if not (self.delay_seconds or self.hold or self.errcode or self.code or self.status or self.drop):
             raise ValueError("the fault has no effect")
         return self
 

@@ -14,6 +14,11 @@ from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi_offline import FastAPIOffline
 
 from sandbox.books import Books
+from sandbox.channels import routes as channels
+from sandbox.channels.mail import MailStandIn
+from sandbox.channels.mass_sends import MassSends
+from sandbox.channels.robots import Robots
+from sandbox.channels.sms import SmsStandIn
 from sandbox.chat import chat_router
 from sandbox.control_api import control_router
 from sandbox.faults import Faults
@@ -49,6 +54,11 @@ class Sandbox:
         return f"{self.url}/wecom"
 
     @property
+    def sms_url(self) -> str:
+        """Stands where `https://dysmsapi.aliyuncs.com` would."""
+        return f"{self.url}/sms"
+
+    @property
     def yingdao_url(self) -> str:
         """Stands where `https://api.yingdao.com` would."""
         return f"{self.url}/yingdao"
@@ -60,14 +70,14 @@ class Sandbox:
             self.port = listener.getsockname()[1]
             books = stack.enter_context(closing(Books(self.folder)))
             faults = Faults(self._hang_up)
-            app = _create_app(books, faults)
+            mail, mail_listener = MailStandIn(books, faults), stack.enter_context(socket.create_server((HOST, 0)))
+            app = _create_app(books, faults, mail, mail_listener.getsockname()[1])
             for router in self._routers:
                 app.include_router(router, include_in_schema=False)
             config = uvicorn.Config(app, log_config=None, lifespan="off", ws="none", timeout_graceful_shutdown=2)
             self._server = uvicorn.Server(config)
-            thread = threading.Thread(
-                target=asyncio.run, args=[self._serve(listener, faults)], name="sandbox", daemon=True
-            )
+            serving = self._serve(listener, faults, mail, mail_listener)
+            thread = threading.Thread(target=asyncio.run, args=[serving], name="sandbox", daemon=True)
             thread.start()
             stack.callback(thread.join)
             stack.callback(setattr, self._server, "should_exit", True)
@@ -81,11 +91,15 @@ class Sandbox:
     def __exit__(self, *_: object) -> None:
         self._running.close()
 
-    async def _serve(self, listener: socket.socket, faults: Faults) -> None:
+    async def _serve(
+        self, listener: socket.socket, faults: Faults, mail: MailStandIn, mail_listener: socket.socket
+    ) -> None:
+        smtp = await asyncio.get_running_loop().create_server(mail.connection, sock=mail_listener)
         serving = asyncio.create_task(self._server.serve([listener]))
         while not (self._server.should_exit or serving.done()):
             await asyncio.wait([serving], timeout=0.1)
         faults.release_all()
+        smtp.close()
         await serving
 
     def _hang_up(self, request: Request) -> None:
@@ -95,12 +109,16 @@ class Sandbox:
                 connection.transport.abort()
 
 
-def _create_app(books: Books, faults: Faults) -> FastAPI:
+def _create_app(books: Books, faults: Faults, mail: MailStandIn, mail_port: int) -> FastAPI:
     app: FastAPI = FastAPIOffline(title="Liuzhuan sandbox", redoc_url=None)
     wecom = WeComStandIn(books, faults)
+    robots, mass_sends, sms = Robots(books, wecom), MassSends(books, wecom), SmsStandIn(books, faults)
     app.include_router(control_router(books, faults, wecom))
+    app.include_router(channels.control_routes(books, robots, mass_sends, sms, mail, mail_port))
     for router in (
         wecom.router,
+        sms.router,
+        channels.pages(books, mass_sends),
         chat_router(books, wecom.callbacks),
         *(site(each, books, faults).router for site, each in _SITES),
     ):

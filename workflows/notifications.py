@@ -7,27 +7,34 @@ from temporalio.exceptions import ActivityError
 from activities.notifications import CardActivities, DeliveryActivities
 from config.site import Notifications
 from domain.core.workflows import Ref
+from domain.notifications.rules import DeliveryState
 from workflows.following import Following
 from workflows.steps import run
-
-# WeCom counts a member's messages by the minute.
-QUOTA_PAUSE = timedelta(minutes=1)
 
 
 @workflow.defn
 class Delivery(Following):
-    """One message to one recipient, followed until it is sent or given to ops."""
+    """One message to one recipient, followed until its outcome is known or it is given to ops."""
 
     @workflow.run
     async def run(self, ref: Ref) -> str:
-        while await self.follow(ref, DeliveryActivities.read_delivery):
-            retries = _retries(await self.ask(DeliveryActivities.read_retry_settings))
-            try:
-                if not await run(DeliveryActivities.send_message, self.traced(ref), retries):
-                    await workflow.sleep(QUOTA_PAUSE, summary="wait for room in the member's quota")
-            except ActivityError:
-                await self.step(DeliveryActivities.give_up_and_alert_ops)
+        while now := await self.follow(ref, DeliveryActivities.read_delivery):
+            match now.state:
+                case DeliveryState.AWAITING_STAFF:
+                    await self.wait("a member to confirm the mass-send", overdue=DeliveryActivities.ask_the_vendor)
+                case DeliveryState.AWAITING_RECEIPT:
+                    await self.wait("the carrier's receipt", overdue=DeliveryActivities.ask_the_vendor)
+                case _:
+                    await self._send()
         return self.progress.state
+
+    async def _send(self) -> None:
+        retries = _retries(await self.ask(DeliveryActivities.read_retry_settings))
+        try:
+            if seconds := await run(DeliveryActivities.send_message, self.traced(self.ref), retries):
+                await workflow.sleep(seconds, summary="wait for its turn in the vendor's quota")
+        except ActivityError:
+            await self.step(DeliveryActivities.give_up_and_alert_ops)
 
 
 @workflow.defn

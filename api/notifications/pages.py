@@ -9,7 +9,7 @@ from sqlmodel import col
 from api.dependencies import BLANK_IS_NONE, Paged, Read, Words
 from api.pages import Render, page_router
 from domain.core.queries import mentions, page_of
-from domain.notifications.rules import DeliveryState, Reading
+from domain.notifications.rules import Channel, DeliveryState, Reading
 from domain.notifications.tables import Delivery, Notification
 from domain.people.tenants import has_wecom
 
@@ -30,12 +30,15 @@ async def deliveries(
     paging: Paged,
     words: Words = "",
     status: Annotated[DeliveryState | None, BLANK_IS_NONE] = None,
+    channel: Annotated[Channel | None, BLANK_IS_NONE] = None,
 ) -> Response:
     tx.actor.require(*Delivery.readers)
     matching = mentions(words, col(Delivery.recipient), col(Delivery.title))
+    query = tx.select(Delivery).where(Delivery.in_state(status), matching)
     return await render(
         "notifications/deliveries.html",
-        page=await page_of(tx, tx.select(Delivery).where(Delivery.in_state(status), matching), paging),
+        page=await page_of(tx, query.filter_by(channel=channel) if channel else query, paging),
+        channels={each: each.label for each in Channel},
         states={state: state.label for state in DeliveryState},
         has_wecom=has_wecom(await tx.tenant()),
     )

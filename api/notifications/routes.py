@@ -7,7 +7,7 @@ from api.dependencies import Paged, Read, Write
 from api.envelope import Envelope, Listing, Receipt, listing, ok
 from domain.core.queries import page_of
 from domain.core.values import Shape
-from domain.notifications import actions, deliveries
+from domain.notifications import actions, deliveries, outcomes
 from domain.notifications.rules import Channel, DeliveryState
 from domain.notifications.tables import Delivery, Notification
 
@@ -67,3 +67,9 @@ async def get_delivery(delivery_id: UUID, tx: Read) -> Envelope[DeliveryView]:
 async def resend_delivery(delivery_id: UUID, write: Write) -> Envelope[Receipt]:
     """Answers with the new delivery. The one that gave up stays on record."""
     return await write(Receipt, deliveries.resend, delivery_id)
+
+
+@router.post("/deliveries/{delivery_id}/look-up")
+async def look_delivery_up(delivery_id: UUID, write: Write) -> Envelope[Receipt]:
+    """Have the vendor asked now about a mass-send or an SMS whose outcome is awaited."""
+    return await write(Receipt, outcomes.hurry, delivery_id)

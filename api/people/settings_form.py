@@ -19,7 +19,11 @@ class Setting(NamedTuple):
 _SCHEMA = SiteSettings.model_json_schema()
 _CONTROLS = {"boolean": "checkbox", "integer": "number", "number": "number", "string": "text"}
 
-SECTION_TITLES = {name: section.get("title", name) for name, section in _SCHEMA["properties"].items()}
+_WITH_OWN_PAGES = ("sms", "smtp")
+
+SECTION_TITLES = {
+    name: section.get("title", name) for name, section in _SCHEMA["properties"].items() if name not in _WITH_OWN_PAGES
+}
 
 
 def settings_in(site: SiteSettings, section: str) -> list[Setting]:

@@ -7,14 +7,16 @@ from domain.core.actor import Role
 from domain.core.errors import Conflict, RuleBroken
 from domain.core.transaction import Tx
 from domain.core.workflows import Progress
-from domain.notifications.actions import card_in, notify_role
-from domain.notifications.rules import DELIVERY, Channel, Message
+from domain.notifications.actions import card_in
+from domain.notifications.outcomes import begin_waiting
+from domain.notifications.reports import report
+from domain.notifications.rules import AWAITED, DELIVERY, TAKING, Channel, DeliveryState
 from domain.notifications.tables import Delivery, TaskCard
 from domain.people.tables import User
 
 _CARRIED_OVER = {
     *("org_id", "channel", "address", "sealed_key", "sender", "recipient", "user_id"),
-    *("title", "body", "path", "sealed_path", "purpose", "variables", "facts", "picture_id", "file_ids"),
+    *("title", "body", "path", "purpose", "variables", "facts", "picture_id", "file_ids"),
     *("about_id", "waiter", "alerts_ops"),
 }
 
@@ -27,6 +29,7 @@ async def progress(tx: Tx, delivery_id: UUID) -> Progress:
         state=delivery.state,
         step=delivery.channel,
         finished=delivery.state in DELIVERY.final,
+        deadline=delivery.look_at,
     )
 
 
@@ -40,10 +43,25 @@ async def begin(tx: Tx, seen: Delivery, media_ids: list[str]) -> Delivery:
     return delivery
 
 
-async def succeed(tx: Tx, delivery_id: UUID) -> None:
-    async with tx.act(Delivery, delivery_id, "succeed") as delivery:
+async def record_call(tx: Tx, seen: Delivery, vendor_id: str | None) -> Delivery:
+    """The far side has taken the part that was due when `seen` was read."""
+    delivery = await tx.lock(Delivery, seen.id)
+    # A receipt can overtake the answer to our call.
+    if delivery.state in (DeliveryState.SENT, DeliveryState.FAILED):
+        return delivery
+    if delivery.parts_sent != seen.parts_sent:
+        raise Conflict("另一个进程正在发送这条消息")
+    is_last = delivery.parts_sent + 1 >= delivery.parts
+    async with tx.act(Delivery, delivery.id, TAKING.get(delivery.channel, "succeed") if is_last else "advance"):
         delivery.failure = None
-        _wake_waiter(tx, delivery)
+        delivery.parts_sent += 1
+        if not is_last:
+            delivery.first_call_at = delivery.last_call_at = None
+            return delivery
+        if delivery.state in AWAITED:
+            await begin_waiting(tx, delivery, vendor_id)
+        await report(tx, delivery)
+    return delivery
 
 
 async def record_failure(tx: Tx, seen: Delivery, reason: str, *, may_have_gone: bool) -> None:
@@ -54,26 +72,22 @@ async def record_failure(tx: Tx, seen: Delivery, reason: str, *, may_have_gone: 
             delivery.first_call_at = delivery.last_call_at = None
 
 
-async def give_up(tx: Tx, delivery_id: UUID) -> None:
-    async with tx.act(Delivery, delivery_id, "give_up") as delivery:
-        delivery.failure = delivery.failure or "多次尝试均未完成"
-        _wake_waiter(tx, delivery)
-        if delivery.alerts_ops:
-            alert = Message(
-                reference=f"{delivery.id}/given-up",
-                title=f"{delivery.channel.label}消息{delivery.state.label}",
-                body=f"发给{delivery.recipient}的“{delivery.title}”：{delivery.failure}。排除原因后可以重发。",
-                path=f"/console/deliveries/{delivery.id}",
-            )
-            await notify_role(tx, Role.OPS, alert, delivery, alerts_ops=False)
+async def give_up(tx: Tx, delivery_id: UUID, reason: str | None = None) -> None:
+    async with tx.act(Delivery, delivery_id, "give_up", reason) as delivery:
+        delivery.failure = reason or delivery.failure or "多次尝试均未完成"
+        if 0 < delivery.parts_sent < delivery.parts:
+            delivery.failure = f"文字已发出，文件没有发成：{delivery.failure}"
+        await report(tx, delivery)
 
 
 async def resend(tx: Tx, delivery_id: UUID) -> Delivery:
-    """A resend is a new row, so the failure stays on record."""
+    """A resend is a new row, so the failure stays on record. Words that went without their file are not repeated."""
     async with tx.act(Delivery, delivery_id, "resend") as failed:
+        if failed.waiter:
+            raise Conflict("这条消息属于一条业务发送记录，请对账员在对账单上重发")
         if failed.resent_id:
             raise Conflict("这条消息已经重发过了")
-        again = await send_anew(tx, failed, "resend")
+        again = await send_anew(tx, failed, "resend", parts_sent=failed.parts_sent % failed.parts)
         failed.resent_id = again.id
         return again
 
@@ -110,11 +124,6 @@ async def send_trial(tx: Tx, user_id: UUID) -> Delivery:
 
 async def card_of(tx: Tx, delivery_id: UUID) -> TaskCard | None:
     return await tx.first(tx.system.select(TaskCard).filter_by(delivery_id=delivery_id))
-
-
-def _wake_waiter(tx: Tx, delivery: Delivery) -> None:
-    if delivery.waiter:
-        tx.wake(delivery.waiter, "delivery_ended")
 
 
 def _compare(moving: Delivery, seen: Delivery) -> None:

@@ -1,9 +1,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import NamedTuple
 from uuid import UUID
 
-from domain.core.actor import ANYONE, STAFF, SYSTEM, Role
+from domain.core.actor import ANYONE, SYSTEM, Role
 from domain.core.lifecycle import NEW, STAY, Lifecycle, Move
 from domain.core.values import Labelled, Shape
 
@@ -36,6 +37,10 @@ class Channel(Labelled):
 
 # WeCom only makes a task of these, which a member must confirm.
 MASS_SENDS = (Channel.CUSTOMER, Channel.CUSTOMER_GROUP)
+# Here the words and each file are separate messages.
+IN_PARTS = (Channel.WECOM, Channel.ROBOT)
+# The move that follows once the far side has taken all of a delivery. On other channels it is "succeed".
+TAKING = {Channel.ROBOT: "reach_staff", Channel.SMS: "await_receipt", **dict.fromkeys(MASS_SENDS, "await_staff")}
 
 
 class Reading(Labelled):
@@ -84,8 +89,8 @@ DELIVERY = Lifecycle(
         Move("await_staff", "已请员工确认", (DeliveryState.SENDING,), DeliveryState.AWAITING_STAFF, SYSTEM),
         Move("await_receipt", "已提交运营商", (DeliveryState.SENDING,), DeliveryState.AWAITING_RECEIPT, SYSTEM),
         Move("look", "查询结果", AWAITED, STAY, SYSTEM, routine=True),
-        Move("hurry", "要求立即查询", AWAITED, STAY, STAFF, wakes="hurried", routine=True),
-        Move("chase", "已提醒员工", (DeliveryState.AWAITING_STAFF,), STAY, SYSTEM),
+        Move("hurry", "要求立即查询", AWAITED, STAY, {Role.ADMIN, Role.OPS}, wakes="hurried", routine=True),
+        Move("chase", "提醒员工", (DeliveryState.AWAITING_STAFF,), STAY, SYSTEM),
         # The vendor's word may come before the answer to our call, or after we have stopped waiting.
         Move("arrive", "已送达", (*_CALLED, *AWAITED), DeliveryState.SENT, SYSTEM),
         Move("bounce", "未能送达", (*_CALLED, *AWAITED), DeliveryState.FAILED, SYSTEM),
@@ -140,6 +145,16 @@ class ResponseCode(Shape):
 
     value: str
     expires_at: datetime
+
+
+class Verdict(NamedTuple):
+    """The vendor's last word on a message. With no failure, it arrived."""
+
+    failure: str | None = None
+
+
+def pause_before_looking(waited: timedelta, first: timedelta) -> timedelta:
+    return min(max(first, waited / 2), timedelta(hours=1))
 
 
 def may_repeat(first_call_at: datetime, now: datetime, duplicates_dropped_for: timedelta) -> bool:

@@ -9,6 +9,7 @@ from domain.core.values import Labelled
 LONGEST_VALUE = 35
 # The last part of the delivery's path, added as it is sent. The vendor wants the rest of the address in the template.
 LINK = "link"
+_VARIABLE = re.compile(r"\$\{([^}]*)\}")
 
 
 class SmsPurpose(Labelled):
@@ -26,8 +27,8 @@ class Offer(NamedTuple):
 
     variables: Mapping[str, Variable]
     wording: str
-    # `{base_url}` is the public address.
-    link_wording: str
+    # The words before a short link, which the template may end with.
+    invitation: str
 
 
 _OF_A_STATEMENT = {
@@ -37,20 +38,23 @@ _OF_A_STATEMENT = {
     "number": Variable("对账单号", "DZ20260201-0001"),
     LINK: Variable("链接末尾的一段", "test"),
 }
-_STATEMENT_LINK = "查看并确认：{base_url}/links/s/${{link}}"
 
 OFFERS = {
     SmsPurpose.STATEMENT: Offer(
-        _OF_A_STATEMENT, "${name}，您${period}的对账单已出，期末应收${amount}元，如有疑问请联系我们。", _STATEMENT_LINK
+        _OF_A_STATEMENT, "${name}，您${period}的对账单已出，期末应收${amount}元，如有疑问请联系我们。", "查看并确认："
     ),
     SmsPurpose.STATEMENT_REMINDER: Offer(
-        _OF_A_STATEMENT, "${name}，您${period}的对账单尚未确认，期末应收${amount}元，请及时核对。", _STATEMENT_LINK
+        _OF_A_STATEMENT, "${name}，您${period}的对账单尚未确认，期末应收${amount}元，请及时核对。", "查看并确认："
     ),
 }
 
 
 def variables_in(template: str) -> list[str]:
-    return list(dict.fromkeys(re.findall(r"\$\{([^}]*)\}", template)))
+    return list(dict.fromkeys(_VARIABLE.findall(template)))
+
+
+def filled(template: str, values: Mapping[str, str]) -> str:
+    return _VARIABLE.sub(lambda variable: values.get(variable[1], variable[0]), template)
 
 
 def fitted(value: str) -> str:

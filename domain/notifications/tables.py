@@ -11,6 +11,7 @@ from domain.core.workflows import Owner
 from domain.notifications.rules import (
     CARD,
     DELIVERY,
+    IN_PARTS,
     NOTIFICATION,
     CardState,
     Channel,
@@ -53,7 +54,7 @@ class Delivery(Case, table=True):
     )
     lifecycle = DELIVERY
     readers = frozenset({Role.ADMIN, Role.OPS})
-    unaudited = frozenset({"body", "facts", "variables", "sealed_key", "sealed_path"})
+    unaudited = frozenset({"body", "facts", "variables", "sealed_key"})
 
     state: DeliveryState = Field(default=None, sa_type=code(DeliveryState))
     reference: str
@@ -69,9 +70,8 @@ class Delivery(Case, table=True):
     user_id: UUID | None = Field(default=None, foreign_key="users.id")
     title: str
     body: str
+    # A short link is stored without its signature, which is added as it is sent.
     path: str | None = None
-    # In place of `path`, when knowing the address is enough to open the page. Sealed by the `Signer`.
-    sealed_path: str | None = None
     # An SMS is its purpose's template, filled with these. Its title and body are only for our own pages.
     purpose: SmsPurpose | None = Field(default=None, sa_type=code(SmsPurpose))
     variables: dict[str, str] = Field(default_factory=dict, sa_type=json(dict[str, str]))
@@ -104,6 +104,10 @@ class Delivery(Case, table=True):
     @property
     def owner(self) -> Owner:
         return Owner(f"delivery/{self.id}", self.id)
+
+    @property
+    def parts(self) -> int:
+        return 1 + len(self.file_ids) if self.channel in IN_PARTS else 1
 
 
 class TaskCard(Case, table=True):

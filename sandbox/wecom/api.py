@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 import secrets
+import sqlite3
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -64,25 +65,23 @@ class WeComStandIn:
                 token.expires_at, token.revoked = 0, revoked
 
     async def _gettoken(self, request: Request, corpid: str = "", corpsecret: str = "") -> Response:
-        return await self._answer(request, "gettoken", corpid, lambda: self._issue_token(corpid, corpsecret))
+        return await self.answer(request, "gettoken", corpid, lambda: self._issue_token(corpid, corpsecret))
 
     async def _upload(self, request: Request, access_token: str = "", type: str = "") -> Response:
-        async with request.form() as form:
-            part = form.get("media")
-            file = (part.filename, await part.read()) if isinstance(part, UploadFile) and part.filename else None
-        corp_id = self._corp_of(access_token)
-        return await self._answer(
-            request, "upload", corp_id, lambda: self._store(self._check(access_token), type, file)
+        file = await uploaded_file(request)
+        corp_id = self.corp_of(access_token)
+        return await self.answer(
+            request, "upload", corp_id, lambda: self.store(self.check(access_token).corp_id, type, file)
         )
 
     async def _send(self, request: Request, access_token: str = "") -> Response:
         body = await request.body()
-        message = _json_object(body)
-        return await self._answer(
+        message = json_object(body)
+        return await self.answer(
             request,
             "send",
-            self._corp_of(access_token),
-            lambda: self._deliver(self._check(access_token), body, message),
+            self.corp_of(access_token),
+            lambda: self._deliver(self.check(access_token), body, message),
             member=str(message.get("touser")),
             kind=str(message.get("msgtype")),
         )
@@ -91,21 +90,21 @@ class WeComStandIn:
         body = await request.body()
 
         def update() -> Reply:
-            token, change = self._check(access_token), _json_object(body)
+            token, change = self.check(access_token), json_object(body)
             _check_envelope(token, body, change)
             code, members = str(change.get("response_code")), change.get("userids", [])
             self._cards.update(token.corp_id, code, members, change.get("template_card", {}))
             return {}
 
-        return await self._answer(request, "update", self._corp_of(access_token), update)
+        return await self.answer(request, "update", self.corp_of(access_token), update)
 
     async def _getuserinfo(self, request: Request, access_token: str = "", code: str = "") -> Response:
-        corp_id = self._corp_of(access_token)
-        return await self._answer(
-            request, "getuserinfo", corp_id, lambda: self._sign_in.redeem(self._check(access_token).corp_id, code)
+        corp_id = self.corp_of(access_token)
+        return await self.answer(
+            request, "getuserinfo", corp_id, lambda: self._sign_in.redeem(self.check(access_token).corp_id, code)
         )
 
-    async def _answer(
+    async def answer(
         self, request: Request, operation: WeComOperation, corp_id: str, act: Callable[[], Reply], **call: str
     ) -> Response:
         def reply() -> Response:
@@ -117,7 +116,7 @@ class WeComStandIn:
         self._books.put("requests", corp_id=corp_id, operation=operation)
         return await self._faults.around(request, "wecom", operation, reply, corp_id=corp_id, **call)
 
-    def _corp_of(self, access_token: str) -> str:
+    def corp_of(self, access_token: str) -> str:
         return self._tokens[access_token].corp_id if access_token in self._tokens else ""
 
     def _issue_token(self, corp_id: str, secret: str) -> Reply:
@@ -134,7 +133,7 @@ class WeComStandIn:
         self._tokens[value] = Token(corp_id, apps[0]["agent_id"], time.time() + TOKEN_SECONDS)
         return {"access_token": value, "expires_in": TOKEN_SECONDS}
 
-    def _check(self, access_token: str) -> Token:
+    def check(self, access_token: str) -> Token:
         if not access_token:
             raise Refusal(41001, "access_token missing")
         token = self._tokens.get(access_token)
@@ -144,7 +143,7 @@ class WeComStandIn:
             raise Refusal(42001, "access_token expired")
         return token
 
-    def _store(self, token: Token, kind: str, file: tuple[str, bytes] | None) -> Reply:
+    def store(self, owner: str, kind: str, file: tuple[str, bytes] | None) -> Reply:
         if kind != "file":
             raise Refusal(40004, "invalid media type")
         if file is None:
@@ -153,10 +152,16 @@ class WeComStandIn:
         if len(content) not in FILE_BYTES:
             raise Refusal(40006, "invalid file size")
         media_id, now = secrets.token_urlsafe(32), time.time()
-        self._books.put(
-            "media", media_id=media_id, corp_id=token.corp_id, file_name=name, content=content, uploaded_at=now
-        )
+        self._books.put("media", media_id=media_id, corp_id=owner, file_name=name, content=content, uploaded_at=now)
         return {"type": kind, "media_id": media_id, "created_at": str(int(now))}
+
+    def media(self, owner: str, media_id: str) -> sqlite3.Row:
+        found = self._books.find("media", media_id=media_id, corp_id=owner)
+        if not found:
+            raise Refusal(40007, "invalid media_id")
+        if found[0]["uploaded_at"] + MEDIA_SECONDS <= time.time():
+            raise Refusal(40145, "media_id expired")
+        return found[0]
 
     def _deliver(self, token: Token, body: bytes, message: Reply) -> Reply:
         _check_envelope(token, body, message)
@@ -190,11 +195,7 @@ class WeComStandIn:
                 cards.check(card)
                 return {"kind": "template_card", "text": cards.words_of(card), "media_id": ""}
             case {"msgtype": "file", "file": {"media_id": str(media_id)}}:
-                media = self._books.find("media", media_id=media_id, corp_id=token.corp_id)
-                if not media:
-                    raise Refusal(40007, "invalid media_id")
-                if media[0]["uploaded_at"] + MEDIA_SECONDS <= time.time():
-                    raise Refusal(40145, "media_id expired")
+                self.media(token.corp_id, media_id)
                 return {"kind": "file", "text": "", "media_id": media_id}
             case {"msgtype": "file"}:
                 raise Refusal(41006, "media_id missing")
@@ -236,8 +237,14 @@ def _check_envelope(token: Token, body: bytes, message: Reply) -> None:
         raise Refusal(40056, "invalid agentid")
 
 
-def _json_object(body: bytes) -> Reply:
+def json_object(body: bytes) -> Reply:
     with suppress(ValueError):
         if isinstance(parsed := json.loads(body), dict):
             return parsed
     return {}
+
+
+async def uploaded_file(request: Request) -> tuple[str, bytes] | None:
+    async with request.form() as form:
+        part = form.get("media")
+        return (part.filename, await part.read()) if isinstance(part, UploadFile) and part.filename else None
