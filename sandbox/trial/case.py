@@ -90,7 +90,9 @@ class Case:
         system, kind = NODES[node].system, NODES[node].kind
         values = typed_for(NODES[node], self.contract) | {"reference": reference or self.reference(node)}
         files = {"workbook": ("细单.xlsx", self.workbook())} if kind == "import" else None
-        async with httpx.AsyncClient(base_url=f"{self._url}/{system}", verify=tls(), trust_env=False) as http:
+        async with httpx.AsyncClient(
+            base_url=f"{self._url}/{system}", verify=tls(), trust_env=False, timeout=60
+        ) as http:
             await http.post("/sign-in", data=dict(zip(("username", "password"), ACCOUNT, strict=True)))
             saved = await http.post(f"/{kind}/new", data=values, files=files)
         number = saved.headers["Location"].rpartition("/")[2]

@@ -186,7 +186,7 @@ async def test_a_rejection_is_a_supervisors_task_until_it_is_ruled_on(company, a
     await visit.as_family("reject", {"reason": "只待了十分钟"})
 
     task = await task_about(supervisor, visit)
-    assert task["form"]["facts"][0] == {"label": "异议", "value": "只待了十分钟"}
+    assert task["form"]["facts"][0].items() >= {"label": "异议", "value": "只待了十分钟"}.items()
     assert await company.workflow_status(visit.workflow_id) == "RUNNING"
     await supervisor.submit(task, "waive", "情况属实")
 

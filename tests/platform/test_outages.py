@@ -11,6 +11,7 @@ from temporalio.api.enums.v1 import PendingActivityState
 
 from domain.core.actor import Actor
 from domain.core.workflows import Owner
+from domain.files.tables import StoredFile
 from sandbox.client import eventually
 from sandbox.control import Fault
 from sandbox.demo import care, statements
@@ -60,13 +61,14 @@ async def test_a_worker_killed_while_it_waits_for_the_ocr_asks_the_planner_once(
     assert len(await messages_of(office.planner)) == 1
 
 
-async def test_ops_hear_once_of_a_step_that_keeps_failing_and_it_goes_on_when_mended(office, company, services):
+async def test_ops_hear_once_of_a_step_that_keeps_failing_and_it_goes_on_when_mended(office, services):
     scan = blank_page()
-    file = await office.planner.get(f"/api/files/{await office.planner.upload('contract', '合同.jpg', scan)}")
-    key = f"{(await company.admin.get('/api/me'))['tenantId']}/{file['sha256']}"
+    file_id = await office.planner.upload("contract", "20260105_供应商_计划员_批次合同.jpg", scan)
+    async with services.database.session() as session:
+        key = (await session.get_one(StoredFile, UUID(file_id))).object_key
     await services.store.put(key, b"damaged", "image/jpeg")
 
-    job = await office.planner.post("/api/jobs", {"fileId": file["id"]})
+    job = await office.planner.post("/api/jobs", {"fileId": file_id})
     await eventually(lambda: messages_of(office.ops))
     await services.store.put(key, scan, "image/jpeg")
 

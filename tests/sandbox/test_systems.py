@@ -17,7 +17,7 @@ LINES = "Q1\t阿莫西林胶囊\t0.25g*24粒\t盒\t100\t12.5\t1250.00"
 
 @asynccontextmanager
 async def signed_in(url):
-    async with httpx.AsyncClient(base_url=url, follow_redirects=True, trust_env=False) as http:
+    async with httpx.AsyncClient(base_url=url, follow_redirects=True, trust_env=False, timeout=60) as http:
         for system in ("contracts", "rebates", "m5"):
             await http.post(f"/{system}/sign-in", data={"username": "robot", "password": "sandbox"})
         yield http

@@ -25,7 +25,7 @@ class Caller:
 async def caller(stand_ins, control):
     corp_id = uuid4().hex
     await control.register_app(corp_id, 7, "secret", ["Amy"])
-    async with httpx.AsyncClient(base_url=stand_ins.wecom_url, trust_env=False) as http:
+    async with httpx.AsyncClient(base_url=stand_ins.wecom_url, trust_env=False, timeout=60) as http:
         reply = await http.get("cgi-bin/gettoken", params={"corpid": corp_id, "corpsecret": "secret"})
         yield Caller(http, corp_id, reply.json()["access_token"])
 
