@@ -1,0 +1,1 @@
+"""Whole statement cycles, beside a bare loop that renders the same PDFs."""
