@@ -53,9 +53,9 @@ async def _about(
     elif document.at >= statement.ends_at and frozen_id not in listed:
         code, why = "LATER_PERIOD", f"{dated}，而对账区间到 {inquiry.when(statement.ends_at)} 之前为止"
     elif frozen_id is None:
-        code, why = "LATE", f"它在 {learned} 才导入，对账单那时已经生成。它{later}，也可以重新生成这一张"
+        code, why = "LATE", f"它在 {learned} 才导入，对账单那时已经生成。它{later}；要列入这一张，请重新生成"
     elif frozen_id != document.id:
-        code, why = "CORRECTED", f"它在对账单生成之后，于 {learned} 更正过。差额{later}，也可以重新生成这一张"
+        code, why = "CORRECTED", f"它在对账单生成之后，于 {learned} 更正过。差额{later}；要列入这一张，请重新生成"
     else:
         code, why = "IN_OPENING", f"{dated}，已经计入期初"
     others = [each for each in await _listing(inquiry, document) if each.id != statement.id]
