@@ -87,7 +87,7 @@ def _request(sheet: Sheet, dispute: Dispute) -> Request:
     return Request(
         kind=DISPUTE_TASK,
         role=Role.CLERK,
-        title=f"{sheet.customer_name}对对账单有 {len(dispute.lines)} 项异议",
+        title=f"{sheet.customer_name}提出 {len(dispute.lines)} 项对账异议",
         reason=f"客户在对账页面上对 {sheet.number} 提出了异议，正在等待答复。",
         form=Form(asks="请核实后答复。您填写的原因会原样显示给客户。", facts=facts, choices=_CHOICES),
     )

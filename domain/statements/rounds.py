@@ -19,8 +19,8 @@ async def enrol(tx: Tx, replies: Sequence[Reply], *, remind_now: bool = False) -
     settings = (await tx.site()).customer_page
     if not settings.chases:
         return
-    deadline = await office_time_after(tx, 0 if remind_now else settings.remind_minutes)
-    rounds = {org_id: await _todays(tx, org_id, deadline) for org_id in {reply.org_id for reply in replies}}
+    minutes = 0 if remind_now else settings.remind_minutes
+    rounds = {org_id: await _todays(tx, org_id, minutes) for org_id in {reply.org_id for reply in replies}}
     for reply in replies:
         reply.round_id, reply.reminder_owed = rounds[reply.org_id].id, True
 
@@ -44,8 +44,8 @@ async def office_time_after(tx: Tx, minutes: float) -> datetime:
     return after_working(tx.now + timedelta(minutes=minutes), timedelta(), (await tx.site()).calendar)
 
 
-async def _todays(tx: Tx, org_id: UUID, deadline: datetime) -> ReplyRound:
-    zone = (await tx.site()).calendar.zone
+async def _todays(tx: Tx, org_id: UUID, minutes: float) -> ReplyRound:
+    zone, deadline = (await tx.site()).calendar.zone, await office_time_after(tx, minutes)
     today = datetime.combine(tx.now.astimezone(zone).date(), time(), zone)
     query = tx.system.select(ReplyRound).where(
         col(ReplyRound.org_id) == org_id,
@@ -53,6 +53,8 @@ async def _todays(tx: Tx, org_id: UUID, deadline: datetime) -> ReplyRound:
         ReplyRound.in_state(RoundState.WAITING),
         col(ReplyRound.deadline) > tx.now,
         col(ReplyRound.deadline) <= deadline,
+        # Joining a round with a shorter wait, such as one that only waits for the office to open, would delay it.
+        col(ReplyRound.deadline) >= col(ReplyRound.created_at) + timedelta(minutes=minutes),
     )
     # Reminding locks a round before its statements, and sending comes the other way. So a busy round is passed over.
     query = query.with_for_update(key_share=True, skip_locked=True).execution_options(populate_existing=True)

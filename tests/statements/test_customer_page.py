@@ -2,8 +2,8 @@
 
 import asyncio
 import re
-from dataclasses import dataclass
-from datetime import timedelta
+from dataclasses import dataclass, replace
+from datetime import datetime, time, timedelta
 from uuid import UUID
 
 import pytest
@@ -12,11 +12,11 @@ from sqlalchemy import Text, cast, func, select
 
 from domain.core.errors import Conflict
 from domain.core.signing import Signer, new_link_key
-from domain.statements import reminders
-from domain.statements.tables import ReplyRound
+from domain.statements import reminders, rounds
+from domain.statements.tables import Reply, ReplyRound
 from domain.tables import metadata
 from sandbox.client import Client, Refused, eventually, secret_of
-from sandbox.demo.statements import API, Desk, months_ago
+from sandbox.demo.statements import API, ZONE, Desk, months_ago
 from tests.pages.samples import as_system
 from tests.people.calls import AS_BROWSER
 from tests.statements.samples import ledger, pages_of
@@ -113,7 +113,7 @@ async def test_a_link_opens_its_own_statement_and_nothing_else(customers, servic
     page = await mine.page(f"?statementId={theirs}&statement_id={theirs}")
     file = await mine.page(f"/file?statementId={theirs}&statement_id={theirs}")
 
-    for text in (page.text, "".join(pages_of(file.content))):
+    for text in (page.text, "".join(pages_of(file.content)).replace(" ", "")):
         assert "A汽修厂" in text
         assert "1,725.00" in text
         assert "B汽修厂" not in text
@@ -200,13 +200,14 @@ async def test_an_old_link_says_what_became_of_its_statement(customers):
     await clerk.post(f"{statement}/check")
     assert "1,725.00" in (await customer.page()).text
 
-    successor = await clerk.get(f"{API}/{(await clerk.post(f'{statement}/regenerate', {}))['id']}")
+    successor = await clerk.get(f"{API}/{(await clerk.post(f'{statement}/regenerate'))['id']}")
     await assert_withdrawn(f"已重新出具为 {successor['number']}")
 
-    if successor["status"] != "CHECKED":
-        await clerk.post(f"{API}/{successor['id']}/check")
+    with pytest.raises(Refused, match="只有已核对"):
+        await clerk.post(f"{API}/links", {"statementId": successor["id"]})
+    await clerk.post(f"{API}/{successor['id']}/check")
     customer.url = (await clerk.post(f"{API}/links", {"statementId": successor["id"]}))["url"]
-    await clerk.post(f"{API}/{successor['id']}/delete", {})
+    await clerk.post(f"{API}/{successor['id']}/delete", {"reason": "出错了"})
     await assert_withdrawn("已作废")
 
 
@@ -270,7 +271,8 @@ async def test_a_customer_disputes_lines_on_a_phone_reads_the_answer_and_confirm
     await clerk.submit(task, "explain", "签收单为 2.5 桶；另 100 元下月到账")
 
     async def told():
-        return len(await customer.links_received()) == 2
+        company = customer.desk.company
+        return any("异议已答复" in each.text for each in await company.sandbox.messages(company.corp_id, "sales-F"))
 
     await eventually(told, "word of the answer")
     await phone.reload()
@@ -282,7 +284,7 @@ async def test_a_customer_disputes_lines_on_a_phone_reads_the_answer_and_confirm
 
     for address, words in (
         (f"replies/rounds/{reply['roundId']}", "G汽修厂"),
-        ("replies?status=CONFIRMED&q=F汽修", "王会计"),
+        (f"replies?status=CONFIRMED&q=F汽修&cycleId={customer.statement['cycleId']}", "王会计"),
         (f"replies/{reply['id']}", customer.url),
         (customer.statement["id"], "付的是 600"),
     ):
@@ -291,6 +293,21 @@ async def test_a_customer_disputes_lines_on_a_phone_reads_the_answer_and_confirm
         assert await console.locator("#planted").count() == 0
     as_admin = await customer.desk.company.admin.request("GET", f"/console/statements/replies/{reply['id']}")
     assert (as_admin.status_code, secret_of(customer.url) in as_admin.text) == (200, False)
+
+
+async def test_a_days_sends_share_a_round_and_do_not_delay_word_of_an_answer(company, services):
+    await company.configure(calendar={"alwaysOpen": False})
+    monday_night = datetime(2026, 3, 9, 20, tzinfo=ZONE)
+
+    async with await as_system(services, company) as tx:
+        answered, first, second = (Reply(org_id=tx.actor.org_id) for _ in range(3))
+        await rounds.enrol(replace(tx, now=monday_night), [answered], remind_now=True)
+        await rounds.enrol(replace(tx, now=monday_night), [first])
+        await rounds.enrol(replace(tx, now=monday_night + timedelta(hours=1)), [second])
+        due = [(await tx.get(ReplyRound, reply.round_id)).deadline.astimezone(ZONE) for reply in (answered, first)]
+
+    assert first.round_id == second.round_id
+    assert [(moment.day, moment.time()) for moment in due] == [(10, time(8, 30)), (13, time(8, 30))]
 
 
 @pytest.mark.slow

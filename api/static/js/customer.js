@@ -2,6 +2,9 @@
 import { call } from "./api.js";
 import { on } from "./widgets.js";
 
+// After a form, the page reloads with its news at the top.
+history.scrollRestoration = "manual";
+
 // A link preview runs no script, and a page that is only preloaded is not visible.
 function reportOpening() {
   const address = document.querySelector("[data-opened]")?.dataset.opened;
