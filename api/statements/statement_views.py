@@ -38,7 +38,18 @@ class CycleView(Receipt):
         return cls.model_validate(cycle.model_dump() | derived)
 
 
-class StatementSummary(Receipt):
+class FiguresView(Shape):
+    opening: int
+    sales: int
+    returns: int
+    received: int
+    cash_received: int
+    refunds: int
+    adjustments: int
+    closing: int
+
+
+class StatementSummary(FiguresView, Receipt):
     number: str
     manual: bool
     strategy_id: UUID | None
@@ -48,14 +59,6 @@ class StatementSummary(Receipt):
     customer_name: str
     starts_at: datetime
     ends_at: datetime
-    opening: int
-    sales: int
-    returns: int
-    received: int
-    cash_received: int
-    refunds: int
-    adjustments: int
-    closing: int
     stale: bool = Field(description="An earlier statement of its series was regenerated or deleted.")
     replaced_by_id: UUID | None
     checked_at: datetime | None

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from api.dependencies import Paged, Read, Words, Write
 from api.envelope import Envelope, Listing, Receipt, listing, ok
+from api.statements.statement_views import FiguresView
 from domain.core.queries import page_of
 from domain.core.transaction import Tx
 from domain.core.values import Input, Shape
@@ -45,17 +46,6 @@ class RunView(Shape):
     ends_at: datetime
     due_at: datetime
     made_at: datetime | None = Field(description="Null while the strategy is disabled or has nobody to serve.")
-
-
-class FiguresView(Shape):
-    opening: int
-    sales: int
-    returns: int
-    received: int
-    cash_received: int
-    refunds: int
-    adjustments: int
-    closing: int
 
 
 class TrialView(Shape):

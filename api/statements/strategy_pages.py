@@ -74,7 +74,7 @@ async def strategy_page(
         outlook=outlook,
         runs=outlook.runs[:RUNS_AHEAD],
         last=await strategies.last_cycle(tx, strategy),
-        changes=await strategies.recent_changes(tx, strategy),
+        changes=[dict(entry, subject="") for entry in await strategies.recent_changes(tx, strategy)],
         schedule_url=schedule_url(render.services.settings, timetable_of(strategy).schedule_id),
         page=page,
         bound_count=await count(tx, tx.select(Customer).where(theirs, is_bound)),

@@ -194,7 +194,7 @@ async def test_a_clerk_sets_up_tries_pauses_and_resumes_a_daily_strategy_in_the_
     await dialog.get_by_label("名称").fill(MARKUP)
     await dialog.get_by_label("起始账期").fill(str(start))
     await dialog.get_by_label("统计区间").select_option("TODAY")
-    await dialog.get_by_label("出账时间").fill("18:00")
+    await dialog.get_by_role("textbox", name="出账时间").fill("18:00")
     await dialog.get_by_label("微仓铺货").uncheck()
     await press("新建", dialog)
     await shows(f"{start} 00:00 至 {start} 18:00")

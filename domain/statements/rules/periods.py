@@ -20,7 +20,7 @@ class DailyWindow(Labelled):
     """The last two differ only in where a series begins, since every later window starts where the last one ended."""
 
     YESTERDAY = "YESTERDAY", "昨天全天"
-    TODAY = "TODAY", "今天 0 点至出账时间"
+    TODAY = "TODAY", "今天 0 点至出账时间，余下的列入次日"
     ROLLING = "ROLLING", "昨天出账时间至今天出账时间"
 
 
