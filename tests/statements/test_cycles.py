@@ -3,14 +3,19 @@
 import asyncio
 from collections import Counter
 from datetime import datetime, timedelta
+from uuid import UUID
 
 import pytest
 from sqlalchemy import text
 
+from domain.core.errors import Conflict
+from domain.statements.cycles.freezing import freeze_batch
+from domain.statements.cycles.opening import open_due_cycles
 from sandbox.client import Refused, eventually
 from sandbox.control import Fault
 from sandbox.demo import statements as demo
 from sandbox.demo.statements import API, CONTACTS, ZONE, months_ago, prepare
+from tests.pages.samples import as_system
 from tests.statements.samples import ledger, pages_of, yuan_figures
 
 LAST = f"{months_ago(1):%Y-%m}"
@@ -159,40 +164,64 @@ async def test_failures_stop_no_other_customer_and_the_clerk_retries_only_those(
         "没有可用的发送对象",
         "撤销收款 CX-9 没有金额，所指的收款 SK-9 也不在往来账中",
     ]
-    assert {code: (each["generation"], each["sentStatus"]) for code, each in (await desk.results(cycle)).items()} == {
-        "K001": ("SUCCEEDED", 1),
-        "K002": ("SUCCEEDED", 2),
-        "K003": ("FAILED", 0),
-        "K004": ("SUCCEEDED", 1),
-    }
 
+    async def outcomes():
+        found = {
+            code: (each["generationStatus"], each["sentStatus"]) for code, each in (await desk.results(cycle)).items()
+        }
+        return found == {"K001": (2, 1), "K002": (2, 2), "K003": (3, 0), "K004": (2, 1)}
+
+    await eventually(outcomes, "the other customers' statements to be sent")
     await desk.add_target("K002", *CONTACTS["K002"])
     await desk.import_ledger(ledger(f"K003,SK-9,{LAST}-09,receipt,100"))
+    await desk.clerk.post(f"{API}/cycles/{cycle['id']}/retry", {"customerIds": [(await desk.customer("K003"))["id"]]})
+    task = await clerks_task(desk, cycle)
+    assert [fact["value"] for fact in task["form"]["facts"]] == ["没有可用的发送对象"]
     await desk.clerk.submit(task, "retry")
     assert {each["sentStatus"] for each in (await finished(desk, cycle)).values()} == {1}
     assert await arrivals(company) == ONE_EACH
 
 
-@pytest.mark.parametrize("mender", ["clerk", "ops"])
-async def test_a_refused_message_counts_as_sent_once_it_is_resent(company, desk, mender):
+async def test_a_cycle_that_the_clerk_closed_keeps_its_failures_and_can_still_be_retried(company, desk):
     await company.connect_wecom()
     await desk.import_ledger(ledger(f"A,S1,{LAST}-05,sale,10", f"B,O,{LAST}-01,opening,-5"))
     await desk.add_target("A", "newcomer")
     (cycle,) = await desk.run_now(await desk.add_strategy())
-    task = await clerks_task(desk, cycle)
-    results = await desk.results(cycle)
-    assert results["A"]["sentStatus"] == 2
+
+    await desk.clerk.submit(await clerks_task(desk, cycle), "close", note="先不发了")
+    results = await finished(desk, cycle)
+    assert (results["A"]["sentStatus"], bool(results["A"]["failure"])) == (2, True)
     assert (results["B"]["statement"]["sending"], results["B"]["failure"]) == ("NO_DEBT", None)
 
     await company.connect_wecom("newcomer")
-    resend = f"/api/deliveries/{results['A']['deliveries'][0]['id']}/resend"
-    await (desk.clerk.submit(task, "retry") if mender == "clerk" else company.admin.post(resend))
+    retry = f"{API}/cycles/{cycle['id']}/retry"
+    await desk.clerk.post(retry)
 
-    assert (await finished(desk, cycle))["A"]["sentStatus"] == 1
-    assert await desk.clerk.task_for(cycle["id"]) is None
-    with pytest.raises(Refused, match="已经重发过"):
-        await company.admin.post(resend)
+    async def completed():
+        return (await desk.clerk.get(f"{API}/cycles/{cycle['id']}"))["status"] == "COMPLETED"
+
+    await eventually(completed, "the cycle to complete again")
     assert await arrivals(company) == {("newcomer", "text"): 1, ("newcomer", "file"): 1}
+    with pytest.raises(Refused, match="没有需要重试"):
+        await desk.clerk.post(retry)
+
+
+async def test_two_generations_at_once_make_one_statement(company, desk, services):
+    await desk.import_ledger(ledger(f"A,S1,{LAST}-05,sale,10"))
+    strategy_id = await desk.add_strategy(autoSend=False, fileFormat="NONE")
+    async with await as_system(services, company) as tx:
+        (cycle,) = await open_due_cycles(tx, UUID(strategy_id), tx.now)
+        # The rows alone: the worker is woken only when the block ends, so it does not get there first.
+        await tx.session.commit()
+
+        async def generate():
+            async with await as_system(services, company) as own:
+                await freeze_batch(own, cycle.id)
+
+        tries = await asyncio.gather(generate(), generate(), return_exceptions=True)
+
+    assert Counter(map(type, tries)) == {type(None): 1, Conflict: 1}
+    assert (await desk.clerk.get(API))["total"] == 1
 
 
 @pytest.mark.slow

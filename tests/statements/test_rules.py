@@ -1,4 +1,4 @@
-"""The pure rules: figures, receipt status and periods."""
+"""The pure rules: figures and receipt status."""
 
 from dataclasses import replace
 from datetime import date, timedelta
@@ -12,6 +12,7 @@ from domain.statements.rules.faults import BadLedger
 from domain.statements.rules.figures import Figures, counted_by, draw_up
 from domain.statements.rules.periods import Frequency, Period
 from domain.statements.rules.receipts import receive_status
+from domain.statements.rules.selection import CHOOSABLE_TYPES, SaleSubtype, Selection
 from sandbox.demo.statements import ZONE
 from tests.statements.samples import postings
 
@@ -106,29 +107,52 @@ documents = st.builds(
     number=st.sampled_from("abcd"),
     at=st.integers(-20, 130).map(lambda days: JANUARY.start + timedelta(days=days)),
     amount=st.integers(0, 10_000),
+    subtype=st.sampled_from(["", *(each.label for each in SaleSubtype)]),
 )
 
 
-@given(st.lists(st.lists(documents, max_size=8), min_size=4, max_size=4))
-def test_a_series_counts_each_document_exactly_once_however_late_it_is_learned_or_corrected(arrivals):
+selections = st.just(Selection()) | st.builds(
+    Selection,
+    st.sets(st.sampled_from(CHOOSABLE_TYPES)).map(tuple),
+    st.sets(st.sampled_from(SaleSubtype)).map(tuple),
+)
+
+
+@given(st.lists(st.tuples(st.lists(documents, max_size=8), selections), min_size=4, max_size=4))
+def test_a_series_counts_each_document_exactly_once_through_late_documents_corrections_and_edits(periods):
     known, stated, previous, listed = {}, None, None, {}
-    for window, learned in zip((JANUARY, FEBRUARY, MARCH, APRIL), arrivals, strict=True):
+    for window, (learned, selection) in zip((JANUARY, FEBRUARY, MARCH, APRIL), periods, strict=True):
         known |= {document.key: document for document in learned}
         ledger = post(known.values())
-        drawn = draw_up(window, ledger, stated)
-        owed = {key: SIGNS[key.type] * each.amount for key, each in known.items() if each.at < window.end}
-        keys = [Key(entry.type, entry.number) for entry in drawn.entries]
+        drawn = draw_up(window, ledger, stated, selection)
+        owed = {
+            key: SIGNS[key.type] * each.amount
+            for key, each in known.items()
+            if each.at < window.end and selection.admits(key.type, each.subtype)
+        }
+        keys = [entry.key for entry in drawn.entries]
 
         if previous is None:
             listed = {key: change for key, change in owed.items() if key not in keys}
         else:
             assert drawn.figures.opening == previous.closing
-        for key, entry in zip(keys, drawn.entries, strict=True):
-            listed[key] = listed.get(key, 0) + entry.change
+        for entry in drawn.entries:
+            listed[entry.key] = listed.get(entry.key, 0) + entry.change
         assert len(keys) == len(set(keys))
         assert listed == dict.fromkeys(listed, 0) | owed
         assert drawn.figures.closing == sum(owed.values())
-        stated, previous = counted_by(window.end, ledger), drawn.figures
+        stated, previous = counted_by(window.end, ledger, selection), drawn.figures
+
+
+def test_an_edit_of_the_selection_shows_as_adjustments_that_say_so():
+    ordinary, consigned = (Selection(subtypes=(each,)) for each in (SaleSubtype.ORDINARY, SaleSubtype.CONSIGNMENT))
+    sale = Document(DocumentType.SALE, "S1", JANUARY.start, 100)
+    ledger = post([sale, replace(sale, number="S2", amount=30, subtype="普通铺货")])
+
+    drawn = draw_up(FEBRUARY, ledger, counted_by(JANUARY.end, ledger, ordinary), consigned)
+
+    assert [(entry.adjustment, entry.change) for entry in drawn.entries] == [("不再计入", -100), ("改为计入", 30)]
+    assert (drawn.figures.opening, drawn.figures.sales, drawn.figures.closing) == (100, 0, 30)
 
 
 @given(st.lists(documents, max_size=12, unique_by=lambda document: document.key), st.sampled_from("abcd"), st.data())
