@@ -70,7 +70,7 @@ class Correction(Shape):
 class PreviewView(Counts):
     based_on: int
     corrections: list[Correction] = Field(description="The first 200.")
-    warnings: list[str] = Field(description="What would be let in, but fail a customer's statement.")
+    warnings: list[str] = Field(description="Cancellations that match no receipt, and second openings.")
 
     @classmethod
     def of(cls, preview: imports.Preview) -> "PreviewView":

@@ -13,7 +13,7 @@ from domain.statements import customers, ledger
 from domain.statements.customers import Enrolment
 from domain.statements.rules import feed
 from domain.statements.rules.changes import Changes, Packed, Parcel, Stored, receipts_named, unmatched
-from domain.statements.rules.faults import MOST_FAULTS, Fault
+from domain.statements.rules.faults import MOST_FAULTS, Cause, Fault
 from domain.statements.rules.feed import FedDocument
 from domain.statements.tables import LedgerImport
 
@@ -25,7 +25,7 @@ class Preview:
     enrolment: Enrolment
     changes: Changes
     ignored: Sequence[str]
-    # They do not stop the import, since a receipt may come after its cancellation.
+    # They do not stop the import: a receipt may come after its cancellation, and an opening in parts.
     warnings: Sequence[Fault]
 
 
@@ -47,7 +47,10 @@ async def preview(tx: Tx, org_id: UUID | None, parcel: Parcel) -> Preview:
     based_on = await ledger.latest_edition(tx, org_id)
     enrolment = await customers.compare(tx, org_id, parcel.customers)
     changes = await ledger.compare(tx, org_id, parcel)
-    return Preview(based_on, enrolment, changes, parcel.ignored, await _warnings(tx, org_id, parcel, changes))
+    opened = await ledger.with_openings(tx, org_id, changes.openings.keys())
+    warnings = await _unmatched(tx, org_id, parcel, changes)
+    warnings += (Fault(Cause.SECOND_OPENING, (code,), changes.openings[code]) for code in opened)
+    return Preview(based_on, enrolment, changes, parcel.ignored, warnings[:MOST_FAULTS])
 
 
 async def import_file(
@@ -83,11 +86,11 @@ async def import_documents(
         return await ledger.record(tx, org_id, fed, source=source, accept_corrections=accept_corrections)
 
 
-async def _warnings(tx: Tx, org_id: UUID, parcel: Parcel, changes: Changes) -> list[Fault]:
+async def _unmatched(tx: Tx, org_id: UUID, parcel: Parcel, changes: Changes) -> list[Fault]:
     if not (numbers := {number for each in changes.cancellations for number in receipts_named(each)}):
         return []
     named: list[Stored | Packed] = [*await ledger.stored(tx, org_id, numbers)]
     for batch in parcel.batches():
         named += (new for new in batch if new.number in numbers)
         await checkpoint()
-    return list(unmatched(changes.cancellations, named))[:MOST_FAULTS]
+    return list(unmatched(changes.cancellations, named))

@@ -1,7 +1,7 @@
 """The stored ledger: importing into it, and reading it as it stood at any edition."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import compress
 from typing import Any
@@ -14,11 +14,11 @@ from sqlmodel import col, select
 from sqlmodel.sql.expression import SelectOfScalar
 
 from domain.core.columns import array
-from domain.core.queries import mentions
+from domain.core.queries import among, mentions
 from domain.core.transaction import Tx
 from domain.statements import customers
 from domain.statements.rules.changes import Changes, Packed, Parcel, Stored
-from domain.statements.rules.documents import Document, Key, Ledger, Posting, post
+from domain.statements.rules.documents import Document, DocumentType, Key, Ledger, Posting, post
 from domain.statements.rules.faults import BadLedger, Cause, Fault
 from domain.statements.tables import Customer, LedgerDocument, LedgerImport
 
@@ -119,6 +119,12 @@ async def accounts(tx: Tx, customer_ids: Iterable[UUID]) -> defaultdict[UUID, Ac
     for customer_id, edition, row_id, *content in await (await tx.session.connection()).execute(query):
         found[customer_id].versions.append((edition, row_id, Document(*content)))
     return found
+
+
+async def with_openings(tx: Tx, org_id: UUID, codes: Collection[str]) -> Sequence[str]:
+    openings = select(LedgerDocument.id).filter_by(customer_id=Customer.id, type=DocumentType.OPENING)
+    theirs = select(Customer.code).where(col(Customer.org_id) == org_id, among(Customer.code, codes))
+    return await tx.all(theirs.where(openings.exists()))
 
 
 async def stored(tx: Tx, org_id: UUID, numbers: Collection[str]) -> list[Stored]:

@@ -47,6 +47,8 @@ async def parcelled(content: bytes, zone: ZoneInfo) -> AsyncIterator[Parcel]:
     async with anyio.TemporaryDirectory(prefix="liuzhuan-ledger-") as folder:
         source, spool = Path(folder, "source"), Path(folder, "spool")
         await anyio.Path(source).write_bytes(content)
+        # The file need not stay in memory for as long as the import takes.
+        del content
         customers, ignored = await apart(_spool, source, spool, zone)
         yield Parcel(customers, lambda: _unspool(spool), ignored)
 

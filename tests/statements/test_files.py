@@ -136,7 +136,8 @@ def test_a_blank_template_can_be_filled_in_and_read(blank):
 
 
 def test_a_list_of_customers_gives_each_address_its_kind_and_one_spelling():
-    listed = "客户编号,客户,联系人,手机号码,邮箱,地区\n007,青禾,王会计,138 0000 0001、13800000002,,北\n007,,,,Li@Example.com,"
+    rows = ("007,青禾,王会计,138 0000 0001、13800000002,,北", "007,,,,Li@Example.com,")
+    listed = ledger(*rows, header="客户编号,客户,联系人,手机号码,邮箱,地区")
 
     roster = rosters.read(listed.encode("gbk"))
 
@@ -162,6 +163,12 @@ def test_documents_that_share_a_number_are_compared_together():
     assert [{new.number for new in batch} for batch in batches] == [{"S0", "S1"}, {"S2"}]
 
 
+@pytest.mark.parametrize("written", ["-1234.5", "(1234.50)", "1234.50-", "-1.234500E+03", "-¥1234.5"])
+def test_an_amount_is_read_as_programs_write_it(written):
+    (filed,) = read(ledger(f"A,S,2026-01-05,sale,{written}").encode(), ZONE).documents
+    assert filed.document.amount == -123450
+
+
 def test_identical_lines_are_real_and_each_line_is_rounded_half_up():
     (filed,) = read(ledger(*["A,,S,2026-01-05,sale,钉,1,0.005"] * 3, header=GOODS).encode(), ZONE).documents
     assert filed.document.amount == 3
@@ -174,6 +181,7 @@ def test_identical_lines_are_real_and_each_line_is_rounded_half_up():
         (ledger("A,S,2026-02-30,sale,1"), "row 2, column date: '2026-02-30' is not a date"),
         (ledger("", "A,S,2026-01-05,gift,1"), "row 3, column type: 'gift' is not"),
         (ledger("A,R,2026-01-05,receipt,-1"), "row 2, column amount: a negative amount is ambiguous"),
+        (ledger("A,S,2026-01-05,sale,1.23E+07"), "row 2, column amount: '1.23E+07' is not a number"),
         (ledger("A,S,2026-01-05,sale,NaN"), "row 2, column amount: 'NaN' is not a number"),
         (ledger("A,S,2026-01-05,sale,10000000000"), "row 2, column amount: is ten billion or more"),
         (ledger("A,S,2026-01-05,sale,1,234.50"), "row 2, column discount: only a receipt can waive"),

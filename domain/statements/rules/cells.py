@@ -32,7 +32,8 @@ _TYPES = {
     for spelling in (type.value.replace("_", ""), type.label, *others)
     for ending in ("", "单")
 }
-_NUMBER = re.compile(r"[-+]?((\d+|[1-9]\d{0,2}(,\d{3})+)(\.\d*)?|\.\d+)", re.ASCII)
+_NUMBER = re.compile(r"[-+]?((\d+|[1-9]\d{0,2}(,\d{3})+)(\.\d*)?|\.\d+)(?P<exponent>[Ee][-+]?\d\d?)?", re.ASCII)
+_NEGATIVE = re.compile(r"^\((.*)\)$|^(\d.*)-$")
 _CURRENCY = re.compile(r"^([-+(]?) *(?:¥|RMB|CNY) *| *(?:元|¥|RMB|CNY)$", re.IGNORECASE)
 _MOMENT = re.compile(
     r"(?P<year>(?:19|20|21)\d\d)(?:[-/.年] ?(?P<month>\d\d?)[-/.月] ?(?P<day>\d\d?)日?|(?P<packed>\d{4}))"
@@ -54,7 +55,7 @@ def word(cell: str) -> str:
 
 @lru_cache(maxsize=4096)
 def text(cell: str, longest: int = LONGEST_TEXT) -> str:
-    words = " ".join(cell.split())
+    words = " ".join(unicodedata.normalize("NFC", cell).split())
     if len(words) > longest or re.search(r"[\x00-\x1f\x7f]", words):
         raise BadLedger.because(Cause.BAD_TEXT, longest)
     return words
@@ -89,17 +90,17 @@ def subtype(cell: str) -> str:
 
 @lru_cache(maxsize=4096)
 def number(cell: str, *, comma_may_be_point: bool = False) -> Decimal | None:
-    """Accountants write a dash for nothing, and brackets for a negative."""
-    digits = re.sub(r"^\((.*)\)$", r"-\1", _CURRENCY.sub(r"\1", plain(cell)))
+    """Accountants write a dash for nothing, and brackets or a minus behind for a negative."""
+    digits = _NEGATIVE.sub(r"-\1\2", _CURRENCY.sub(r"\1", plain(cell)))
     if digits in ("-", "--", "—"):
         return None
-    if (
-        not _NUMBER.fullmatch(digits)
-        or len(digits) > 40
-        or (comma_may_be_point and re.fullmatch(r"[^,.]*,\d+", digits))
-    ):
+    found = _NUMBER.fullmatch(digits)
+    if not found or len(digits) > 40 or (comma_may_be_point and re.fullmatch(r"[^,.]*,\d+", digits)):
         raise BadLedger.because(Cause.BAD_NUMBER, _quoted(cell))
     value = Decimal(digits.replace(",", ""))
+    # A spreadsheet saves 1.23E+07 as it shows it, with the last digits lost.
+    if found["exponent"] and int(value.as_tuple().exponent) > -2:
+        raise BadLedger.because(Cause.BAD_NUMBER, _quoted(cell))
     if abs(value) >= NUMBER_LIMIT:
         raise BadLedger.because(Cause.HUGE_NUMBER)
     return value

@@ -86,6 +86,8 @@ class Changes:
     amounts: Counter[DocumentType] = field(default_factory=Counter)
     corrected: int = 0
     unchanged: int = 0
+    # By customer, the row of a new opening.
+    openings: dict[str, int] = field(default_factory=dict)
     # The first few of each.
     cancellations: list[Packed] = field(default_factory=list)
     additions: list[Packed] = field(default_factory=list)
@@ -124,6 +126,8 @@ class Changes:
         type = DocumentType(new.type)
         self.counts[type] += 1
         self.amounts[type] += new.amount
+        if type is DocumentType.OPENING:
+            self.openings[new.customer] = new.row
         if len(self.additions) < MOST_SHOWN:
             self.additions.append(new)
         if refiled and len(self.faults) < MOST_FAULTS:

@@ -44,6 +44,7 @@ class Cause(Enum):
     DISAGREES = "differs from row {} of the same document", "与同一单据的第 {} 行不一致"
     BAD_SUBTOTAL = "this total is not the sum of the other lines of {}", "这一行的合计与单据 {} 其余各行之和不符"
     LISTED_TWICE = "customer {} has an opening balance in row {} too", "客户 {} 在第 {} 行已有期初余额，请合成一行"
+    SECOND_OPENING = "customer {} has an opening, to which this adds", "客户 {} 已有期初余额，这一笔会加在它之上"
     SENT_TWICE = "this document is sent more than once", "这张单据出现了不止一次"
     TWO_NAMES = "row {} gives this code another name", "同一个编码在第 {} 行是另一个名称"
     BAD_TARGET = "is not a usable address: {}", "{}"
