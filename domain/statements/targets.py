@@ -26,7 +26,6 @@ class NewTarget(Input):
     kind: TargetKind = TargetKind.WECOM_MEMBER
     address: str = Field(
         max_length=254,
-        repr=False,
         description="By kind: a WeCom account, a robot's webhook or key, an `external_userid`, a `chat_id`, "
         "a mobile number or an email address.",
     )

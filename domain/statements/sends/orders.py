@@ -61,11 +61,10 @@ async def place(
             resend_of_id=order.resend_of.id if order.resend_of else None,
             verdict=None if order.targets else order.waiver or Sending.NO_TARGET,
         )
-        if record.verdict:
-            record.reason = record.verdict.label
-        elif order.purpose is SendPurpose.STATEMENT:
+        record.reason = record.verdict.label if record.verdict else None
+        if order.purpose is SendPurpose.STATEMENT and not order.waiver:
             usual = formats[statement.strategy_id] if statement.strategy_id else FileFormat.AUTO
-            earlier = order.resend_of.file_format if order.resend_of and not order.resend_of.verdict else None
+            earlier = order.resend_of.file_format if order.resend_of else None
             record.file_format = (order.file_format or earlier or usual).for_window(statement.window)
         if not order.waiver:
             if statement.org_id not in batches:

@@ -80,8 +80,7 @@ async def call_back(tx: Tx, legs: Iterable[tuple[Send, Leg]], reason: str) -> No
         if leg.result.outcome is Outcome.SENDING and leg.result.delivery_id:
             delivery = await tx.system.lock(Delivery, leg.result.delivery_id)
             if delivery.state is DeliveryState.PENDING and not delivery.parts_sent:
-                delivery.failure = reason
-                await give_up(tx.system, delivery.id)
+                await give_up(tx.system, delivery.id, reason)
                 note(send, leg, delivery.state, reason)
 
 

@@ -10,7 +10,7 @@ from sqlmodel import col, select
 from domain.core.queries import among
 from domain.core.transaction import Tx
 from domain.statements.rules.sends import NEEDS_CLERK, TROUBLED, Outcome, SendPurpose, SendState, standing
-from domain.statements.rules.states import Sending, SentStatus, StatementState
+from domain.statements.rules.states import Sending, StatementState
 from domain.statements.tables import SendRecord, SendResult, Statement, Target
 
 
@@ -59,10 +59,6 @@ class Summary:
             if outcomes := [leg.result.outcome for leg in self.latest.values()]:
                 return standing(outcomes, checked=self.statement.state is StatementState.CHECKED)
         return Sending.OWED
-
-    @property
-    def sent_status(self) -> SentStatus:
-        return self.sending.status
 
     @property
     def failure(self) -> str | None:
