@@ -1379,6 +1379,7 @@ def upgrade() -> None:
         sa.Column("state", sa.Text(), nullable=False),
         sa.Column("statement_id", sa.Uuid(), nullable=True),
         sa.Column("failure", sa.String(), nullable=True),
+        sa.Column("dispatched", sa.Boolean(), server_default="false", nullable=False),
         sa.Column("reported_at", sa.DateTime(timezone=True), nullable=True),
         sa.ForeignKeyConstraint(
             ["customer_id"], ["statement_customers.id"], name=op.f("fk_statement_generations_customer_id")
