@@ -30,7 +30,8 @@ async def regenerate(tx: Tx, statement_id: UUID) -> Statement:
     await sending.follow(tx, [old])
     if strategy:
         generation = await tx.session.get_one(Generation, (old.cycle_id, old.customer_id))
-        generation.statement_id = new.id
+        # It is the clerk who sends a regenerated statement.
+        generation.statement_id, generation.dispatched = new.id, True
         # It was the old statement's file that failed. The new one's is made when it is wanted.
         if generation.state is GenerationState.FAILED:
             generation.state, generation.failure = GenerationState.SUCCEEDED, None

@@ -173,12 +173,14 @@ async def test_failures_stop_no_other_customer_and_the_clerk_retries_only_those(
 
     await eventually(outcomes, "the other customers' statements to be sent")
     await desk.add_target("K002", *CONTACTS["K002"])
+    anew = await desk.clerk.post(f"{API}/{(await desk.results(cycle))['K001']['statement']['id']}/regenerate")
+    await desk.clerk.post(f"{API}/{anew['id']}/check")
     await desk.import_ledger(ledger(f"K003,SK-9,{LAST}-09,receipt,100"))
     await desk.clerk.post(f"{API}/cycles/{cycle['id']}/retry", {"customerIds": [(await desk.customer("K003"))["id"]]})
     task = await clerks_task(desk, cycle)
     assert [fact["value"] for fact in task["form"]["facts"]] == ["没有可用的发送对象"]
     await desk.clerk.submit(task, "retry")
-    assert {each["sentStatus"] for each in (await finished(desk, cycle)).values()} == {1}
+    assert [each["sentStatus"] for each in (await finished(desk, cycle)).values()] == [0, 1, 1, 1]
     assert await arrivals(company) == ONE_EACH
 
 

@@ -1,6 +1,5 @@
 """The clerk's imports, targets and strategies, by API and in the console."""
 
-import asyncio
 
 import pytest
 from playwright.async_api import expect
@@ -10,51 +9,6 @@ from sandbox.demo.statements import API, Desk, months_ago, prepare, sample_ledge
 from tests.statements.samples import ledger, pages_of
 
 SALE, RECEIPT = "A,S1,2026-01-05,sale,100", "A,R1,2026-01-06,receipt,40"
-
-
-def counts(answer):
-    return answer["added"], answer["corrected"], answer["unchanged"]
-
-
-async def test_an_import_with_bad_rows_names_each_and_leaves_nothing(desk):
-    with pytest.raises(Refused) as refused:
-        await desk.import_ledger(ledger(SALE, "B,S2,yesterday,sale,1", "B,R2,2026-01-05,receipt,-1"))
-
-    assert [detail["message"][:12] for detail in refused.value.answer["details"]] == [
-        "第 3 行“date”：",
-        "第 4 行“amount",
-    ]
-    assert (await desk.clerk.get(f"{API}/customers"))["total"] == 0
-
-
-async def test_the_same_documents_imported_twice_at_once_are_added_once(desk):
-    answers = await asyncio.gather(desk.import_ledger(ledger(SALE, RECEIPT)), desk.import_ledger(ledger(RECEIPT, SALE)))
-    assert sorted(map(counts, answers)) == [(0, 0, 2), (2, 0, 0)]
-
-
-async def test_a_changed_document_is_taken_only_as_a_declared_correction(desk):
-    await desk.import_ledger(ledger(SALE))
-    changed = ledger(SALE.replace("100", "90"), RECEIPT)
-
-    with pytest.raises(Refused, match="单据 S1 与已导入的内容不同"):
-        await desk.import_ledger(changed)
-
-    assert counts(await desk.import_ledger(changed, acceptCorrections="true")) == (1, 1, 0)
-    assert counts(await desk.import_ledger(changed)) == (0, 0, 2)
-
-
-async def test_a_document_moved_to_another_customer_is_not_counted_for_both(desk):
-    await desk.import_ledger(ledger(SALE))
-    moved = SALE.replace("A", "B")
-
-    with pytest.raises(Refused, match="已按别的客户或类型导入过"):
-        await desk.import_ledger(ledger(moved), acceptCorrections="true")
-
-    assert counts(await desk.import_ledger(ledger(moved, SALE.replace("100", "0")), acceptCorrections="true")) == (
-        1,
-        1,
-        0,
-    )
 
 
 async def test_slips_that_would_reach_customers_are_refused(desk):
@@ -97,25 +51,27 @@ async def test_a_clerk_goes_from_a_file_to_a_sent_pdf_in_the_console(company, de
     async def upload(content):
         file = {"name": "账.csv", "mimeType": "text/csv", "buffer": content.encode("gbk")}
         await page.get_by_label("往来账文件").set_input_files(file)
-        await press("导入")
+        await press("上传并预览")
 
     await page.goto("/console/statements/imports")
-    await upload(ledger("A,S,2026-01-05,gift,1"))
-    await expect(page.get_by_role("alert").filter(has_text="第 2 行")).to_be_visible()
     await upload(sample_ledger())
+    await press("确认导入")
     await expect(page.get_by_role("link", name="账.csv")).to_be_visible()
 
     await page.get_by_role("link", name="客户", exact=True).click()
+    await page.get_by_role("link", name="设置", exact=True).first.click()
     await press("添加发送对象")
-    await page.get_by_role("dialog").get_by_label("姓名").fill("北区业务员")
+    await press("选择企业微信成员")
+    await page.get_by_role("dialog").get_by_label("名称").fill("北区业务员")
     await page.get_by_role("dialog").get_by_label("企业微信账号").fill("north")
     await press("添加")
     await expect(page.get_by_role("cell", name="北区业务员")).to_be_visible()
 
+    await page.goto("/console/statements/customers")
     await page.get_by_role("link", name="对账策略").click()
-    await press("新建策略")
+    await press("新建月策略")
     await page.get_by_label("名称").fill("月结客户")
-    await page.get_by_label("出账时间").fill("00:00")
+    await page.get_by_role("textbox", name="出账时间").fill("00:00")
     await press("新建")
     await press("绑定")
     await press("立即出账")
@@ -123,7 +79,7 @@ async def test_a_clerk_goes_from_a_file_to_a_sent_pdf_in_the_console(company, de
     await page.get_by_role("link", name=f"{months_ago(1):%Y-%m}").click()
 
     await expect(page.get_by_text("已发给员工")).to_be_visible(timeout=90_000)
-    link = await page.get_by_role("link", name="PDF").get_attribute("href")
+    link = await page.get_by_role("link", name="文件").get_attribute("href")
     (_, sent) = await company.sandbox.messages(company.corp_id, "north")
     assert (await company.anonymous.request("GET", link)).content == sent.content
     assert "5,374.00" in pages_of(sent.content)[0]

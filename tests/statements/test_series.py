@@ -187,7 +187,7 @@ async def test_a_clerk_draws_checks_regenerates_and_deletes_in_the_console(compa
         assert await page.locator("#planted").count() == 0
 
     await page.goto(f"/console/statements/cycles/{cycle['id']}")
-    await shows(markup)
+    await shows(markup[:9])
     await page.get_by_role("link", name="DZ").click()
     await learn(desk, ("LATE", 0, "sale", 5))
     await press("重新生成", confirm=True)

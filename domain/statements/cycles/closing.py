@@ -8,7 +8,7 @@ from sqlmodel import col
 
 from domain.core.actor import Role
 from domain.core.errors import Conflict
-from domain.core.queries import Page, Paging, among
+from domain.core.queries import Page, Paging
 from domain.core.transaction import Tx
 from domain.core.workflows import Progress
 from domain.statements.cycles.freezing import is_behind_another
@@ -21,8 +21,8 @@ from domain.statements.cycles.results import (
     page_of_results,
     parts_of,
 )
-from domain.statements.rules.states import CYCLE, HELD, CycleState, GenerationState, Sending
-from domain.statements.tables import Cycle, Generation, Statement
+from domain.statements.rules.states import CYCLE, HELD, CycleState, GenerationState
+from domain.statements.tables import Cycle, Generation
 from domain.tasks.chasing import Request, open_task, withdraw_tasks
 from domain.tasks.rules import Choice, Fact, Form
 from domain.tasks.tables import Task
@@ -82,11 +82,8 @@ async def _owe_again(tx: Tx, cycle: Cycle, customer_ids: Collection[UUID] | None
     chosen = [each for each in failed if customer_ids is None or each.customer_id in customer_ids]
     for generation in failed:
         generation.reported_at = None
-    unsent = [each.statement_id for each in chosen if each.state is GenerationState.SUCCEEDED]
-    query = tx.system.select(Statement).where(among(Statement.id, unsent)).order_by(col(Statement.id))
-    for statement in await tx.all(query.with_for_update(key_share=True)):
-        statement.sending = Sending.OWED
     for generation in chosen:
+        generation.dispatched = False
         if generation.state is GenerationState.FAILED:
             generation.state = GenerationState.RUNNING if generation.statement_id else GenerationState.WAITING
             generation.failure = None

@@ -16,12 +16,14 @@ from domain.statements.targets import targets_of
 
 
 async def queue_batch(tx: Tx, cycle_id: UUID) -> None:
-    """A retry sets a statement's `sending` back to `OWED`. It then goes only to the targets that it has not reached."""
+    """On a retry, a statement goes only to the targets that it has not reached."""
     cycle = await lock_in(tx, cycle_id, CycleState.SENDING)
     strategy = await tx.get(Strategy, cycle.strategy_id)
     made = col(Generation.cycle_id) == cycle.id, col(Generation.state) == GenerationState.SUCCEEDED, Statement.live()
-    owed = select(Statement.id).join(Generation).where(*made, col(Statement.sending) == Sending.OWED)
-    found = await locked(tx, await tx.all(owed.limit(BATCH)))
+    batch = await tx.all(select(Generation).join(Statement).where(*made, ~col(Generation.dispatched)).limit(BATCH))
+    for generation in batch:
+        generation.dispatched = True
+    found = await locked(tx, [generation.statement_id for generation in batch if generation.statement_id])
     targets = await targets_of(tx, [summary.statement.customer_id for summary in found])
     orders = []
     for summary in found:

@@ -55,5 +55,7 @@ class Generation(SQLModel, table=True):
     state: GenerationState = Field(sa_type=code(GenerationState))
     statement_id: UUID | None = Field(default=None, foreign_key="statements.id")
     failure: str | None = None
+    # The cycle has nothing more to send for this customer, unless the clerk retries.
+    dispatched: bool = Field(default=False, sa_column_kwargs={"server_default": "false"})
     # When the clerk was given this customer's failure. A retry clears it.
     reported_at: datetime | None = None
