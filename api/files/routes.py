@@ -103,5 +103,9 @@ async def open_file_link(token: str, call: Calling) -> Response:
 
 
 def download(file: StoredFile, content: bytes) -> Response:
-    disposition = f"{'inline' if file.content_type == PDF else 'attachment'}; filename*=UTF-8''{quote(file.name)}"
-    return Response(content, media_type=file.content_type, headers={"Content-Disposition": disposition})
+    return as_file(file.name, file.content_type, content)
+
+
+def as_file(name: str, content_type: str, content: bytes) -> Response:
+    disposition = f"{'inline' if content_type == PDF else 'attachment'}; filename*=UTF-8''{quote(name)}"
+    return Response(content, media_type=content_type, headers={"Content-Disposition": disposition})

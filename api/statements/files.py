@@ -1,5 +1,6 @@
 """Statements' files, and the letterheads that they are printed on."""
 
+from dataclasses import asdict
 from functools import partial
 from typing import Annotated, Literal
 from uuid import UUID
@@ -10,18 +11,16 @@ from activities import files
 from activities.statement_files import file_of, rendered
 from api.dependencies import BLANK_IS_NONE, Call, Calling, Read, Write
 from api.envelope import Envelope, Receipt, ok
-from api.files.routes import download
+from api.files.routes import as_file, download
 from api.pages import Render
 from api.statements.console import console_router, organisation_names
-from domain.core.values import Shape
 from domain.files import pictures
 from domain.files.actions import own_upload, record_access
 from domain.files.rules import PDF, Purpose, content_type_of
-from domain.files.tables import StoredFile
 from domain.statements import letterheads
 from domain.statements.printing import logos
 from domain.statements.rules.formats import FileFormat
-from domain.statements.rules.letterhead import KEEPERS, NewLetterhead
+from domain.statements.rules.letterhead import KEEPERS, NewLetterhead, Wording
 from domain.statements.rules.sample import sample_sheet
 from domain.statements.rules.sheet import Sheet
 from domain.statements.tables import Statement
@@ -32,14 +31,7 @@ pages = console_router("/letterhead")
 Format = Annotated[Literal["PDF", "PNG", "XLSX"], Query(alias="format")]
 
 
-class LetterheadView(Shape):
-    name: str
-    address: str
-    phone: str
-    account_name: str
-    bank: str
-    account_number: str
-    footer: str
+class LetterheadView(Wording):
     has_logo: bool
 
 
@@ -47,7 +39,9 @@ class LetterheadView(Shape):
 async def get_letterhead(org_id: UUID, tx: Read) -> Envelope[LetterheadView]:
     """Until one is saved, it holds only the organisation's name."""
     name, stationery = await letterheads.printed(tx, org_id)
-    return ok(LetterheadView.model_validate(vars(stationery) | {"name": name, "has_logo": bool(stationery.logo)}))
+    parts = asdict(stationery)
+    has_logo = parts.pop("logo") is not None
+    return ok(LetterheadView(name=name, has_logo=has_logo, **parts))
 
 
 @router.put("/letterheads/{org_id}")
@@ -63,8 +57,7 @@ async def download_sample(org_id: UUID, call: Calling, wanted: Format = "PDF") -
     """An invented statement on the letterhead in use."""
     sheet, chosen = await _sample(call, org_id), FileFormat(wanted)
     content = await rendered(sheet, chosen)
-    unkept = StoredFile(name=sheet.file_name(chosen), content_type=content_type_of(Purpose.STATEMENT, content))
-    return download(unkept, content)
+    return as_file(sheet.file_name(chosen), content_type_of(Purpose.STATEMENT, content), content)
 
 
 @router.get("/{statement_id}/file", response_class=Response)
