@@ -14,7 +14,7 @@ MARKUP = "\"'><b id=planted>{{7*7}}</b></textarea>"
 
 ADMINISTRATION = [
     f"/console/{name}" for name in ("users", "organisations", "roles", "wecom", "tokens", "audit", "settings")
-]
+] + ["/console/channels", "/console/channels/email"]
 SETTINGS = [f"/console/settings?section={section}" for section in SECTION_TITLES]
 OWN = ["/tasks", "/tasks?done=true", "/messages", "/messages?unread=true", "/me"]
 
@@ -27,6 +27,8 @@ async def site(new_company, services):
     await admin.post("/api/organisations", {"name": MARKUP})
     await company.bot(MARKUP)
     await company.configure(wecom={"corpId": MARKUP})
+    await company.connect_sms({"STATEMENT": MARKUP})
+    await company.connect_smtp(fromName=MARKUP)
     callers = {role: await company.hire(role, role, name=MARKUP) for role in ("PLANNER", "OPS")}
     planner = callers["PLANNER"]
     shift = {"startsAt": now.isoformat(), "endsAt": (now + timedelta(hours=8)).isoformat()}
@@ -43,6 +45,9 @@ async def site(new_company, services):
     pages = {
         "ADMIN": [
             *(f"/console/mapping{page}" for page in mapping),
+            "/console/statements",
+            "/console/statements/list?status=&sentStatus=&day=",
+            "/console/statements/letterhead",
             *ADMINISTRATION,
             *SETTINGS,
             f"/console/tasks/{task.id}",
