@@ -10,12 +10,13 @@ from domain.core.money import grouped
 from domain.core.queries import among, count
 from domain.core.transaction import Tx
 from domain.core.workflows import Progress
-from domain.statements import links, sending
+from domain.statements import links
 from domain.statements.cycles.batches import BATCH
 from domain.statements.rounds import awaited_in, office_time_after
 from domain.statements.rules.replies import ALL_REPLIED, ROUND, RoundState
 from domain.statements.rules.sends import SendPurpose
 from domain.statements.rules.states import Sending
+from domain.statements.sending import send
 from domain.statements.tables import Reply, ReplyRound, Statement
 from domain.tasks.chasing import Request, open_task, withdraw_tasks
 from domain.tasks.rules import Choice, Fact, Form
@@ -61,7 +62,7 @@ async def remind_batch(tx: Tx, round_id: UUID) -> None:
     reminded = {statement.id for statement in statements}
     async with tx.act(ReplyRound, round_id, "remind", _tally(len(reminded), len(batch))):
         if statements:
-            await sending.send(tx, statements, purpose=SendPurpose.REMINDER)
+            await send(tx, statements, purpose=SendPurpose.REMINDER)
         for reply in batch:
             reply.reminder_owed = False
             reply.reminded_at = tx.now if reply.statement_id in reminded else reply.reminded_at
