@@ -5,9 +5,11 @@ import re
 
 import pytest
 
+from domain.statements.tables import SendBatch
 from sandbox.client import Refused, eventually
 from sandbox.control import Fault
 from sandbox.demo.statements import API
+from tests.pages.samples import as_system
 from tests.statements.samples import ledger, pages_of
 from tests.statements.sends import (
     DAY,
@@ -23,6 +25,11 @@ from tests.statements.sends import (
 )
 
 NO_FILE = {"fileFormat": "NONE"}
+
+
+async def to_be_resumed(services, company):
+    async with await as_system(services, company) as tx:
+        return [str(batch.id) for batch in await tx.all(tx.select(SendBatch).where(SendBatch.owes_work()))]
 
 
 async def test_a_failed_send_reaches_the_clerk_and_a_resend_is_a_new_record_for_the_failed_target(company, desk):
@@ -87,7 +94,7 @@ async def test_a_batch_skips_drafts_and_a_customer_with_no_target_is_a_failure_t
         await desk.clerk.post(f"{API}/sends", {"statementIds": [a, b]})
 
 
-async def test_an_unknown_outcome_is_never_resent_unasked_and_the_clerk_can_settle_it(company, desk):
+async def test_an_unknown_outcome_is_never_resent_unasked_and_the_clerk_can_settle_it(company, desk, services):
     await company.connect_wecom("north")
     await company.configure(notifications={"attempts": 1})
     await owing(desk, "A")
@@ -102,12 +109,14 @@ async def test_an_unknown_outcome_is_never_resent_unasked_and_the_clerk_can_sett
     await desk.clerk.submit(await task_about(desk, record["batchId"]), "retry")
     await task_about(desk, record["batchId"])
     assert await records(desk, statement) == [record]
+    assert await to_be_resumed(services, company) == [record["batchId"]]
 
     await desk.clerk.post(f"{API}/sends/{record['id']}/targets/{target['id']}/received")
 
     assert [each["sendStatus"] for each in await until(desk, statement, "SENT_TO_STAFF")] == [3]
     await company.until_completed(f"statement-send/{record['batchId']}")
     assert await company.sandbox.request_count(company.corp_id) == 1
+    assert await to_be_resumed(services, company) == []
 
 
 @pytest.mark.slow

@@ -131,9 +131,8 @@ async def _next_step(tx: Tx, batch: SendBatch) -> BatchStep | None:
         return BatchStep.NOTE
     if await tx.first(_in(batch, select(SendRecord).join(SendResult).filter_by(outcome=Outcome.SENDING))):
         return None
-    if batch.state is BatchState.SENDING or await tx.first(
-        _in(batch, SendRecord.troubled()).where(SendRecord.untold())
-    ):
+    untold = await tx.first(_in(batch, SendRecord.troubled()).where(SendRecord.untold()))
+    if batch.state is BatchState.SENDING or untold:
         return BatchStep.SETTLE
     mended = batch.state is BatchState.WITH_CLERK and not await tx.first(_asked_in(batch))
     return BatchStep.SETTLE if mended else None
