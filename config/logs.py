@@ -8,7 +8,7 @@ import structlog
 from structlog.typing import EventDict, Processor, WrappedLogger
 
 # These log whole URLs and messages, which can hold tokens and people's text.
-_TALKATIVE = ("httpx", "httpcore", "urllib3", "uvicorn.access", "mqtt", "python_multipart", "PIL", "alembic")
+_TALKATIVE = ("httpx", "httpcore", "urllib3", "uvicorn.access", "mqtt", "mail", "python_multipart", "PIL", "alembic")
 
 
 def configure_logs(level: str) -> None:

@@ -24,7 +24,7 @@ SMS_SECRET = "sms"
 _SMTP_SECRETS = "smtp/"
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
-Secret = Annotated[Text, Field(max_length=200)]
+Credential = Annotated[Text, Field(max_length=200, pattern=r"^[ -~]+$")]
 Mobile = Annotated[str, AfterValidator(lambda typed: address_on(Channel.SMS, typed))]
 Mailbox = Annotated[str, AfterValidator(lambda typed: address_on(Channel.EMAIL, typed))]
 _SEALED = "Stored sealed, and never shown again. Null keeps the one stored for the same account."
@@ -32,7 +32,7 @@ _SEALED = "Stored sealed, and never shown again. Null keeps the one stored for t
 
 class SmsAccount(Input):
     access_key_id: Text
-    access_key_secret: Secret | None = Field(default=None, repr=False, description=_SEALED)
+    access_key_secret: Credential | None = Field(default=None, repr=False, description=_SEALED)
     sign_name: Annotated[str, AfterValidator(lambda name: name.strip(" 【】[]"))]
 
 
@@ -45,8 +45,8 @@ class MailAccount(Input):
     host: Text
     port: int
     security: Literal["SSL", "STARTTLS", "NONE"] = "SSL"
-    login: Text | None = None
-    password: Secret | None = Field(default=None, repr=False, description=_SEALED)
+    login: Credential | None = None
+    password: Credential | None = Field(default=None, repr=False, description=_SEALED)
     from_address: Mailbox
     from_name: Name | None = None
     per_minute: int | None = None

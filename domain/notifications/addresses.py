@@ -3,7 +3,8 @@
 import hashlib
 import re
 import unicodedata
-from urllib.parse import parse_qs, urlsplit
+from contextlib import suppress
+from urllib.parse import parse_qs
 
 from email_validator import EmailNotValidError, validate_email
 
@@ -36,7 +37,7 @@ def address_on(channel: Channel, typed: str) -> str:
 def robot_key(typed: str) -> str:
     """From the robot's webhook address, or the bare key. Whoever has it can post to the group, so keep it sealed."""
     text = typed.strip()
-    key = parse_qs(urlsplit(text).query).get("key", [text])[0]
+    key = parse_qs(text.partition("?")[2]).get("key", [text])[0]
     if not re.fullmatch(r"[A-Za-z0-9-]{16,64}", key):
         raise ValueError("请粘贴群机器人的 Webhook 地址，或其中 key= 之后的部分")
     return key
@@ -50,8 +51,7 @@ def _mobile_number(text: str) -> str:
 
 
 def _mailbox(text: str) -> str:
-    try:
-        checked = validate_email(text, check_deliverability=False, allow_smtputf8=False, allow_display_name=True)
-    except EmailNotValidError:
-        raise ValueError("请填写一个邮箱地址，形如 name@example.com") from None
-    return (checked.ascii_email or checked.normalized).lower()
+    with suppress(EmailNotValidError):
+        if address := validate_email(text, check_deliverability=False).ascii_email:
+            return address.lower()
+    raise ValueError("请填写一个邮箱地址，形如 name@example.com")

@@ -33,7 +33,7 @@ class Offer(NamedTuple):
 
 _OF_A_STATEMENT = {
     "name": Variable("客户名称", "测试客户"),
-    "period": Variable("对账期间", "2026年1月"),
+    "period": Variable("对账期间", "2026-01-01 至 2026-01-31"),
     "amount": Variable("期末应收，单位为元", "1234.50"),
     "number": Variable("对账单号", "DZ20260201-0001"),
     LINK: Variable("链接末尾的一段", "test"),

@@ -1,5 +1,4 @@
 import asyncio
-import socket
 import traceback
 from dataclasses import replace
 from datetime import timedelta
@@ -17,25 +16,6 @@ from sandbox.company import AGENT_ID
 from sandbox.control import Fault
 
 MEMBER = "ZhangMin"
-
-
-@pytest.fixture(scope="module")
-async def http():
-    async with httpx.AsyncClient(trust_env=False) as client:
-        yield client
-
-
-@pytest.fixture
-async def cache(stack):
-    async with Redis.from_url(stack.settings.valkey_url.get_secret_value()) as client:
-        yield client
-
-
-@pytest.fixture
-def unused_socket():
-    with socket.socket() as bound:
-        bound.bind(("127.0.0.1", 0))
-        yield bound
 
 
 @pytest.fixture

@@ -28,12 +28,6 @@ def job(vendor):
     return Start(uuid4(), *names, texts={"jobNo": "CG1"}, files={}, limit=timedelta(seconds=1))
 
 
-@pytest.fixture(scope="module")
-async def http():
-    async with httpx.AsyncClient(trust_env=False) as client:
-        yield client
-
-
 @pytest.fixture
 def yingdao(http, stand_ins):
     return Yingdao(http, stand_ins.yingdao_url)
