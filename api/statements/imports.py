@@ -105,7 +105,7 @@ class RosterView(Shape):
 
 async def _uploaded(file_id: UUID, call: Calling) -> StoredFile:
     async with call.services.database.begin(call.actor) as tx:
-        return await own_upload(tx, file_id, Purpose.LEDGER, "file")
+        return await own_upload(tx, (await tx.get(StoredFile, file_id)).id, Purpose.LEDGER, "file")
 
 
 Uploaded = Annotated[StoredFile, Depends(_uploaded)]

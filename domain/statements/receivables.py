@@ -58,8 +58,9 @@ async def balances(tx: Tx, customers: Sequence[Customer], day: date) -> list[Bal
 
 
 async def _due_dates(tx: Tx, customer_ids: list[UUID]) -> dict[int, date]:
-    query = select(LedgerDocument.id, LedgerDocument.due_date).where(among(LedgerDocument.customer_id, customer_ids))
-    rows = await tx.session.exec(query.where(col(LedgerDocument.due_date).is_not(None)))
+    due_date = col(LedgerDocument.due_date)
+    query = select(col(LedgerDocument.id), due_date).where(among(LedgerDocument.customer_id, customer_ids))
+    rows = await tx.session.exec(query.where(due_date.is_not(None)))
     return {row_id: due for row_id, due in rows if due}
 
 

@@ -1,5 +1,6 @@
-"""The statements line: a ledger is imported, a Schedule fires, and each customer's PDF reaches WeCom."""
+"""The statements line: a ledger is imported, a Schedule fires, the statements go out, and customers answer."""
 
+import re
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from importlib.resources import files
@@ -9,6 +10,7 @@ from zoneinfo import ZoneInfo
 from temporalio.client import ScheduleHandle
 from temporalio.service import RPCError, RPCStatusCode
 
+from sandbox.channels.parcels import Parcel
 from sandbox.client import Client, eventually
 from sandbox.company import Company
 from sandbox.demo.story import Outcome, Say
@@ -21,6 +23,14 @@ CONTACTS = {
     "K002": ("sales-south", "南区业务员"),
     "K003": ("sales-east", "东区业务员"),
     "K004": ("sales-west", "西区业务员"),
+}
+LETTERHEAD = {
+    "name": "青原汽车配件有限公司",
+    "address": "青原市工业园区示例路 18 号",
+    "bank": "示例银行青原支行",
+    "accountName": "青原汽车配件有限公司",
+    "accountNumber": "0000 1234 5678 9012",
+    "footer": "如有异议，请在收到后 7 日内提出。",
 }
 
 
@@ -117,24 +127,50 @@ async def prepare(company: Company, *, without_target: tuple[str, ...] = ()) -> 
     return desk, await desk.add_strategy()
 
 
+async def _reach_customers_directly(desk: Desk) -> None:
+    await desk.company.connect_smtp()
+    await desk.company.connect_sms()
+    for code, kind, address in (
+        ("K001", "EMAIL", "finance@qinghe.example"),
+        ("K002", "EMAIL", "finance@yuanfan.example"),
+        ("K004", "SMS", "13900000004"),
+    ):
+        target = {"kind": kind, "address": address, "name": "客户财务"}
+        await desk.clerk.post(f"{API}/customers/{(await desk.customer(code))['id']}/targets", target)
+
+
+def _link_in(parcels: list[Parcel]) -> str:
+    (parcel,) = parcels
+    return str(re.findall(r"http\S+/links/s/\w+", parcel.text)[0])
+
+
 async def run(company: Company, say: Say) -> Outcome:
-    say("Importing a ledger and setting up a monthly strategy")
+    say("Importing a ledger, and setting up a letterhead, send targets and a monthly strategy")
     desk, strategy_id = await prepare(company)
+    await desk.clerk.put(f"{API}/letterheads/{(await desk.clerk.get('/api/me'))['orgId']}", LETTERHEAD)
+    await _reach_customers_directly(desk)
     say("Firing the strategy's Temporal Schedule")
     (cycle,) = await desk.trigger(strategy_id)
     say(f"Freezing, rendering and sending the statements for {cycle['period']}")
-    await company.until_completed(cycle["workflowId"], seconds=180)
+    await company.until_completed(cycle["workflowId"], seconds=300)
 
     results = (await desk.results(cycle)).values()
     arrived = [message.file_name for message in await company.sandbox.messages(company.corp_id) if message.content]
     for result in results:
         if not any(result["statement"]["number"] in name for name in arrived):
             raise RuntimeError(f"The statement of customer {result['customerCode']} did not reach the WeCom stand-in.")
+
+    say("From their emails, one customer confirms and another disputes a line")
+    agreeing, disputing = [_link_in(await company.mails(f"finance@{name}.example")) for name in ("qinghe", "yuanfan")]
+    await company.anonymous.post(f"{agreeing}/confirm", {"name": "青禾财务"})
+    objection = {"entry": 0, "goods": 0, "reason": "只收到 6 套"}
+    await company.anonymous.post(f"{disputing}/disputes", {"name": "远帆财务", "lines": [objection]})
+
     owed = sum(result["statement"]["closing"] for result in results)
     return Outcome(
         workflows=[cycle["workflowId"]],
         result=f"{len(results)} statements for {cycle['period']}, owing ¥{owed // 100:,}.{owed % 100:02} in all, "
-        "were frozen and sent to WeCom as PDFs.",
-        sign_ins={"clerk": "statements clerk: last month's cycle, with each customer's PDF"},
-        links={"Statement cycle": str(company.around.http.base_url.join(f"/console/statements/cycles/{cycle['id']}"))},
+        "were frozen and sent by WeCom, email and SMS.",
+        sign_ins={"clerk": "statements clerk: last month's cycle, the receivables, and a customer's dispute"},
+        links={"A customer's statement, as the SMS links to it": _link_in(await company.texts("13900000004"))},
     )

@@ -11,6 +11,7 @@ from sandbox.company import Company
 from sandbox.control import Fault
 from sandbox.demo import care, statements
 from sandbox.demo.procurement import ODD_NUMBER, drop, review_of
+from sandbox.systems import rebates
 from tests.support.procurement import Office
 
 PLANTED = {
@@ -79,6 +80,8 @@ async def busy(new_company):
     open_task = await office.review_task()
     shift = {"startsAt": (began + timedelta(days=1)).isoformat(), "endsAt": (began + timedelta(days=2)).isoformat()}
     await company.admin.post("/api/duty-shifts", {"role": "OPS", "userId": office.ops.id, **shift})
+
+    await company.admin.data("POST", "/api/rebate-templates", files={"file": ("模板.xlsx", rebates.template())})
 
     async def all_sent():
         deliveries = (await office.ops.get("/api/deliveries", size=100))["items"]

@@ -90,21 +90,33 @@ async def test_another_tenants_lists_and_pages_show_none_of_its_rows(busy, rows,
     assert await shown_to(neighbours) == set()
 
 
+def table_named_in(path, tables):
+    """`{cycle_id}` means `statement_cycles`."""
+    name = re.search(r"{(\w+)_id}", path)[1]
+    odd = {"org": "organisations", "patient": "hss_patient_profiles", "batch": "statement_send_batches"}
+    plural = odd.get(name) or re.sub("y$", "ie", name) + "s"
+    return min((table for table in tables if f"_{table}".endswith(f"_{plural}")), key=len)
+
+
 @pytest.mark.slow
 async def test_another_tenant_cannot_read_any_row_or_file_by_its_id(busy, rows, neighbours):
+    needed = {"day": "2026-01-05", "number": "XS1", "field": "contractNo"}
+
+    async def finds(caller, path, record_id):
+        status = (await caller.request("GET", filled(path, record_id), params=needed)).status_code
+        assert status < 500, path
+        return status not in (403, 404)
+
+    async def one_that_its_owner_finds(path):
+        for record_id in rows[table_named_in(path, rows)]:
+            for owner in busy.callers:
+                if await finds(owner, path, record_id):
+                    return record_id
+        pytest.fail(f"nothing to try {path} with")
+
     for path in (path for method, path in BY_ID if method == "GET"):
-        readable = None
-        # An id that its own tenant can read at this route, so that the 404 below means something.
-        for candidate in (each for ids in rows.values() for each in ids[:1]):
-            if (await neighbours[0].request("GET", filled(path, candidate))).status_code not in (403, 404):
-                pytest.fail(f"{path} answered another tenant")
-            for owner in busy.callers if readable is None else ():
-                if (await owner.request("GET", filled(path, candidate))).is_success:
-                    readable = candidate
-                    break
-        assert readable, f"nothing to try {path} with"
-        for neighbour in neighbours:
-            assert (await neighbour.request("GET", filled(path, readable))).status_code in (403, 404), path
+        record_id = await one_that_its_owner_finds(path)
+        assert not any([await finds(neighbour, path, record_id) for neighbour in neighbours]), path
 
 
 async def test_another_tenant_cannot_act_on_its_rows_or_use_them(busy, rows, neighbours):
