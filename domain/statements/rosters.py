@@ -90,6 +90,9 @@ def read(content: bytes) -> Roster:
         if is_summary(next(filter(str.strip, row.cells))):
             return None
         code, name = row.need("customer", cells.code), row.get("customer_name", cells.text) or ""
+        # A lone cell is more likely a remark under the table than a customer.
+        if not name and not any(map(row.values.get, _KINDS)):
+            raise row.bad("customer_name", Cause.EMPTY)
         if name and names.get(code, "") not in ("", name):
             raise row.bad("customer_name", Cause.TWO_NAMES, named_in[code])
         if not names.get(code):

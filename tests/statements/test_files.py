@@ -118,6 +118,7 @@ def test_a_blank_template_can_be_filled_in_and_read(blank):
     book = openpyxl.load_workbook(io.BytesIO(blanks.workbook(blank)))
     values = {
         "客户编码": "007",
+        "客户名称": "青禾",
         "单据编号": "S",
         "日期": date(2026, 1, 5),
         "单据类型": "销售",
@@ -128,7 +129,7 @@ def test_a_blank_template_can_be_filled_in_and_read(blank):
     book.save(filled := io.BytesIO())
 
     if blank is Blank.CUSTOMERS:
-        assert rosters.read(filled.getvalue()) == rosters.Roster({"007": ""}, [], [])
+        assert rosters.read(filled.getvalue()) == rosters.Roster({"007": "青禾"}, [], [])
     else:
         assert [(each.customer, each.document.amount) for each in read(filled.getvalue(), ZONE).documents] == [
             ("007", 200)
@@ -150,11 +151,11 @@ def test_a_list_of_customers_gives_each_address_its_kind_and_one_spelling():
 
 
 def test_each_bad_row_of_a_list_of_customers_is_named():
-    listed = "客户编码,客户名称,手机号,微信客户\nA,甲,010-1234,\nA,乙,,\n,丙,,\nD,丁,,wmAbc123"
+    listed = "客户编码,客户名称,手机号,微信客户\nA,甲,010-1234,\nA,乙,,\n,丙,,\nD,丁,,wmAbc123\n共 4 条"
     with pytest.raises(BadLedger) as refused:
         rosters.read(listed.encode())
     places = [(fault.row, fault.column) for fault in refused.value.faults]
-    assert places == [(2, "手机号"), (3, "客户名称"), (4, "客户编码"), (5, "群发员工")]
+    assert places == [(2, "手机号"), (3, "客户名称"), (4, "客户编码"), (5, "群发员工"), (6, "客户名称")]
 
 
 def test_documents_that_share_a_number_are_compared_together():

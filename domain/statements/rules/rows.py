@@ -28,7 +28,7 @@ class Row:
     # By the column's English name.
     values: dict[str, str]
 
-    def get(self, name: str, read: Callable[[str], T]) -> T | None:
+    def get(self, name: str, read: Callable[[str], T | None]) -> T | None:
         try:
             return read(cell) if (cell := self.values.get(name)) else None
         except BadLedger as bad:
