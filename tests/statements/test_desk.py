@@ -70,7 +70,7 @@ async def test_a_clerk_goes_from_a_file_to_a_sent_pdf_in_the_console(company, de
     await page.goto("/console/statements/customers")
     await page.get_by_role("link", name="对账策略").click()
     await press("新建月策略")
-    await page.get_by_label("名称").fill("月结客户")
+    await page.get_by_role("textbox", name="名称").fill("月结客户")
     await page.get_by_role("textbox", name="出账时间").fill("00:00")
     await press("新建")
     await press("绑定")
