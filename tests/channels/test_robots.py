@@ -76,7 +76,7 @@ async def test_messages_past_twenty_a_minute_wait_their_turn_whole_and_are_never
     queued = [await group.queue(PDF) for _ in range(3)]
 
     async def waiting():
-        return sum("正在排队" in ((await post.row(each)).failure or "") for each in queued) == 2
+        return ["正在排队" in ((await post.row(each)).failure or "") for each in queued].count(True) == 2
 
     await eventually(waiting)
     for delivery_id in queued:
