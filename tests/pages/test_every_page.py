@@ -14,8 +14,9 @@ MARKUP = "\"'><b id=planted>{{7*7}}</b></textarea>"
 
 ADMINISTRATION = [
     f"/console/{name}" for name in ("users", "organisations", "roles", "wecom", "tokens", "audit", "settings")
-] + ["/console/channels", "/console/channels/email"]
+]
 SETTINGS = [f"/console/settings?section={section}" for section in SECTION_TITLES]
+SETTINGS += ["/console/channels", "/console/channels/email"]
 OWN = ["/tasks", "/tasks?done=true", "/messages", "/messages?unread=true", "/me"]
 
 
