@@ -1,5 +1,6 @@
 """`liuzhuan serve`."""
 
+import gc
 import logging
 from enum import StrEnum
 from typing import Annotated
@@ -38,4 +39,6 @@ def serve(part: Annotated[Part, typer.Argument(help="The process to run.")], hom
             logging.getLogger("workers.main").setLevel(min(logging.INFO, logging.getLogger().level))
         case Part.OCR:
             from ocr_service.server import serve as run
+    # What was imported lives as long as the process. Walking it made each full collection a pause of 0.2 s.
+    gc.freeze()
     run(settings)

@@ -1,6 +1,5 @@
 """The clerk's imports, targets and strategies, by API and in the console."""
 
-
 import pytest
 from playwright.async_api import expect
 
