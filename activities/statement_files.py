@@ -1,13 +1,17 @@
 """Makes a statement's files, each when it is first wanted. Used by routes and activities."""
 
+from collections.abc import Awaitable
 from dataclasses import replace
 from uuid import UUID
 
-from anyio import to_process
+from anyio import BrokenWorkerProcess, to_process
+from temporalio import activity
+from typst import TypstError
 
 from activities import files
 from activities.services import Services
 from domain.core.actor import Actor
+from domain.core.errors import Refusal
 from domain.files.rules import Purpose
 from domain.files.tables import StoredFile
 from domain.statements.files import Wanted, full_sheets, keep, kept
@@ -16,6 +20,9 @@ from domain.statements.rules.formats import FileFormat
 from domain.statements.rules.sheet import Sheet
 from domain.statements.tables import Statement
 from gateways.store import Store
+
+# After this many tries, a renderer that dies is taken to be one customer's failure.
+_RENDER_ATTEMPTS = 3
 
 
 async def file_of(services: Services, tenant_id: UUID, statement_id: UUID, chosen: FileFormat) -> StoredFile:
@@ -40,3 +47,15 @@ async def rendered(sheet: Sheet, wanted: FileFormat) -> bytes:
 async def stored(store: Store, tenant_id: UUID, sheet: Sheet, wanted: FileFormat) -> StoredFile:
     content = await rendered(sheet, wanted)
     return await files.put(store, tenant_id, Purpose.STATEMENT, sheet.file_name(wanted), content, trusted=True)
+
+
+async def or_failure(making: Awaitable[StoredFile]) -> StoredFile | str:
+    """For an activity that makes several customers' files: one that cannot be made must not hold up the rest."""
+    try:
+        return await making
+    except Refusal as refusal:
+        return refusal.message
+    except (BrokenWorkerProcess, TypstError):
+        if activity.info().attempt < _RENDER_ATTEMPTS:
+            raise
+        return "文件排版失败，请联系运维"

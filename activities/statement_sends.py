@@ -3,8 +3,7 @@ from uuid import UUID
 from temporalio import activity
 
 from activities.services import Activities
-from activities.statement_files import file_of
-from domain.core.errors import Refusal
+from activities.statement_files import file_of, or_failure
 from domain.core.workflows import Progress, Ref
 from domain.statements.rules.formats import FileFormat
 from domain.statements.sends import batches
@@ -35,7 +34,5 @@ class SendActivities(Activities):
     async def _file_or_failure(self, record: SendRecord) -> UUID | str | None:
         if record.file_format is FileFormat.NONE:
             return None
-        try:
-            return (await file_of(self.services, record.tenant_id, record.statement_id, record.file_format)).id
-        except Refusal as refusal:
-            return refusal.message
+        file = await or_failure(file_of(self.services, record.tenant_id, record.statement_id, record.file_format))
+        return file if isinstance(file, str) else file.id
