@@ -13,7 +13,7 @@ from domain.core.errors import Conflict, NotFound
 from domain.core.transaction import Tx
 from domain.statements import sending
 from domain.statements.rules.documents import DocumentType
-from domain.statements.rules.states import StatementState
+from domain.statements.rules.states import STALE, StatementState
 from domain.statements.tables import Customer, LedgerDocument, Statement, StatementEntry
 
 Action = Literal["check", "uncheck"]
@@ -92,6 +92,6 @@ def _may(statement: Statement, action: Action) -> bool:
 async def _switch(tx: Tx, statement_id: UUID, action: Action, note: str | None = None) -> Statement:
     async with tx.act(Statement, statement_id, action, note) as statement:
         if action == "check" and statement.stale:
-            raise Conflict("之前的对账单已有变动，请先重新生成这一张，再核对")
+            raise Conflict(f"{STALE}，再核对")
         statement.checked_at = tx.now if action == "check" else None
     return statement

@@ -15,7 +15,7 @@ from domain.core.signing import new_link_key
 from domain.core.transaction import Tx
 from domain.statements.rounds import enrol
 from domain.statements.rules.replies import AWAITED, LinkState, RoundState
-from domain.statements.rules.states import CLERKS, StatementState
+from domain.statements.rules.states import CLERKS, STALE, StatementState
 from domain.statements.tables import Reply, ReplyRound, Statement, StatementLink
 
 
@@ -34,6 +34,8 @@ async def share(tx: Tx, statement_id: UUID) -> StatementLink:
     statement = await tx.lock(Statement, statement_id)
     if statement.state is not StatementState.CHECKED:
         raise Conflict(f"对账单当前为“{statement.state.label}”，只有已核对的对账单才能给客户看")
+    if statement.stale:
+        raise Conflict(STALE)
     return (await _issue(tx, [statement]))[statement.id]
 
 

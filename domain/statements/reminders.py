@@ -15,7 +15,6 @@ from domain.statements.cycles.batches import BATCH
 from domain.statements.rounds import awaited_in, office_time_after
 from domain.statements.rules.replies import ALL_REPLIED, ROUND, RoundState
 from domain.statements.rules.sends import SendPurpose
-from domain.statements.rules.states import Sending
 from domain.statements.sending import send
 from domain.statements.tables import Reply, ReplyRound, Statement
 from domain.tasks.chasing import Request, open_task, withdraw_tasks
@@ -57,12 +56,9 @@ async def remind_batch(tx: Tx, round_id: UUID) -> None:
         return
     # Sending would replace a revoked link, and give the new one to the same people.
     linked = await links.working(tx, [reply.statement_id for reply in batch]) if settings.chases else {}
-    arrived = col(Statement.sending).in_((Sending.SENT, Sending.SENT_TO_STAFF))
-    statements = await tx.all(tx.select(Statement).where(among(Statement.id, linked), arrived))
-    reminded = {statement.id for statement in statements}
+    statements = await tx.all(tx.select(Statement).where(among(Statement.id, linked)))
+    reminded = {record.statement_id for record in (await send(tx, statements, purpose=SendPurpose.REMINDER)).records}
     async with tx.act(ReplyRound, round_id, "remind", _tally(len(reminded), len(batch))):
-        if statements:
-            await send(tx, statements, purpose=SendPurpose.REMINDER)
         for reply in batch:
             reply.reminder_owed = False
             reply.reminded_at = tx.now if reply.statement_id in reminded else reply.reminded_at
@@ -100,7 +96,7 @@ async def _lock_when_due(tx: Tx, round_id: UUID, state: RoundState) -> ReplyRoun
 
 
 def _tally(reminded: int, considered: int) -> str:
-    passed_over = f"；{considered - reminded} 份未提醒（对账单没有送达、链接已失效或已关闭催确认）"
+    passed_over = f"；{considered - reminded} 份未提醒（对账单没有送达或需重新生成、链接已失效或已关闭催确认）"
     return f"提醒 {reminded} 份" + (passed_over if considered > reminded else "")
 
 

@@ -13,7 +13,7 @@ from domain.core.transaction import Tx
 from domain.notifications.tables import Delivery
 from domain.statements.rules.formats import FileFormat
 from domain.statements.rules.sends import AWAITED, MOVING, TROUBLED, Outcome, SendPurpose, SendState
-from domain.statements.rules.states import Sending, StatementState
+from domain.statements.rules.states import STALE, Sending, StatementState
 from domain.statements.sends.orders import Order, place, usual_order
 from domain.statements.sends.standing import call_back, end, locked, note, restate
 from domain.statements.sends.summaries import Summary
@@ -42,7 +42,7 @@ async def send(
     file_format: FileFormat | None = None,
     debtors_only: bool = False,
 ) -> Sent:
-    """Send each checked statement to the targets that have not had it, or a reminder to all of its targets.
+    """Send each checked statement to the targets that have not had it, or a reminder to those that have.
 
     It only writes rows. Whatever then fails reaches the clerk as a task.
     """
@@ -57,7 +57,10 @@ async def send(
         elif debtors_only and summary.statement.closing <= 0:
             skipped.append((summary.statement, Sending.NO_DEBT.label))
         elif purpose is SendPurpose.REMINDER:
-            orders.append(Order(summary, active, purpose))
+            if (earlier := summary.of(SendPurpose.STATEMENT)).reached:
+                orders.append(Order(summary, earlier.to_remind(active), purpose))
+            else:
+                skipped.append((summary.statement, "对账单还没有送达"))
         elif order := usual_order(summary, active, purpose, file_format):
             orders.append(order)
         else:
@@ -121,16 +124,17 @@ async def vouch(tx: Tx, record_id: UUID, target_id: UUID) -> SendRecord:
 
 
 async def follow(tx: Tx, statements: Sequence[Statement]) -> None:
-    """Call this once statements have been checked, unchecked, replaced or deleted.
+    """Call this once statements have been checked, unchecked, replaced, deleted or marked stale.
 
     A send that waited for the check goes ahead, and one that has not left is stopped.
     """
     found = await locked(tx, [statement.id for statement in statements])
     for summary in found:
         statement = summary.statement
-        if statement.state is StatementState.CHECKED:
+        if not why_unsendable(statement):
             continue
-        reason = "发出前，对账单" + ("被取消了核对" if statement.is_live else statement.state.label)
+        change = "被取消了核对" if statement.is_live else statement.state.label
+        reason = STALE if statement.stale else f"发出前，对账单{change}"
         await call_back(tx, [(send, leg) for send in summary.sends for leg in send.legs], reason)
         for send in summary.sends:
             may_wait = statement.is_live and send.record.purpose is SendPurpose.STATEMENT
@@ -160,7 +164,7 @@ def why_unsendable(statement: Statement) -> str | None:
     if not statement.is_live:
         return f"对账单{statement.state.label}，不能发送"
     if statement.stale:
-        return "之前的对账单已有变动，请先重新生成这一张"
+        return STALE
     return None if statement.state is StatementState.CHECKED else "对账单还是草稿，请先核对"
 
 

@@ -116,6 +116,8 @@ async def _count_alike(tx: Tx, old: Statement, new: Statement) -> bool:
 
 async def _mark_later_stale(tx: Tx, statement: Statement, why: str) -> None:
     later = _series_of(tx, statement).where(col(Statement.ends_at) > statement.ends_at, ~col(Statement.stale))
-    for each in await tx.all(later):
+    found = await tx.all(later)
+    for each in found:
         async with tx.system.act(Statement, each.id, "mark_stale", why) as marked:
             marked.stale = True
+    await sending.follow(tx, found)

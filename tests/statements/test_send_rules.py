@@ -1,11 +1,15 @@
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from uuid import uuid4
 
 import pytest
+from anyio import BrokenWorkerProcess
 from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
+from temporalio.testing import ActivityEnvironment
 
+from activities.statement_files import or_failure
 from domain.core.lifecycle import Standing
 from domain.notifications.rules import DeliveryState
 from domain.statements.rules.sends import Outcome, SendPurpose, SendState, outcome_of, record_state, standing, waiver
@@ -22,7 +26,7 @@ RESULTS = [outcome for outcome in Outcome if outcome is not Outcome.WITHDRAWN]
 
 
 def target(name, state=Standing.ACTIVE, days=-1):
-    return Target(name=name, kind=TargetKind.EMAIL, state=state, updated_at=THEN + timedelta(days))
+    return Target(name=name, address=name, kind=TargetKind.EMAIL, state=state, updated_at=THEN + timedelta(days))
 
 
 def summary(*sends):
@@ -85,6 +89,30 @@ def test_by_default_a_target_gets_it_again_only_after_a_failure(outcome):
 def test_a_resend_takes_in_a_new_target_but_not_one_that_was_left_out():
     failed, left_out, new = target("甲"), target("乙"), target("丙", days=1)
     assert summary([(failed, Outcome.FAILED)]).owed([failed, left_out, new]) == [failed, new]
+
+
+@pytest.mark.parametrize("outcome", RESULTS)
+def test_an_address_that_was_unbound_and_added_again_gets_it_again_only_after_a_failure(outcome):
+    unbound, again = target("甲", Standing.DISABLED), target("甲", days=1)
+    assert summary([(unbound, outcome)]).owed([again]) == ([again] if outcome is Outcome.FAILED else [])
+
+
+def test_a_reminder_goes_where_the_statement_arrived_and_to_new_targets_but_not_to_one_that_was_left_out():
+    has_it, failed, left_out, new = target("甲"), target("乙"), target("丙"), target("丁", days=1)
+    sent = summary([(has_it, Outcome.SENT), (failed, Outcome.FAILED)])
+    assert sent.to_remind([has_it, failed, left_out, new]) == [has_it, new]
+    assert not summary([(has_it, Outcome.AWAITING_STAFF), (failed, Outcome.UNKNOWN)]).reached
+
+
+async def test_a_file_that_cannot_be_typeset_is_tried_again_and_is_then_that_customers_failure():
+    async def dying():
+        raise BrokenWorkerProcess
+
+    attempt = ActivityEnvironment()
+    with pytest.raises(BrokenWorkerProcess):
+        await attempt.run(or_failure, dying())
+    attempt.info = replace(attempt.info, attempt=3)
+    assert "排版失败" in await attempt.run(or_failure, dying())
 
 
 def test_a_failure_stops_counting_once_its_target_is_disabled_and_another_has_it():

@@ -2,10 +2,12 @@
 
 import asyncio
 import re
+from dataclasses import replace
 
 import pytest
 
-from domain.statements.tables import SendBatch
+from domain.statements import reminders
+from domain.statements.tables import ReplyRound, SendBatch
 from sandbox.client import Refused, eventually
 from sandbox.control import Fault
 from sandbox.demo.statements import API
@@ -23,6 +25,7 @@ from tests.statements.sends import (
     task_about,
     until,
 )
+from tests.statements.series import Series
 
 NO_FILE = {"fileFormat": "NONE"}
 
@@ -157,6 +160,53 @@ async def test_a_cycle_that_sends_nothing_by_itself_can_be_sent_whole_to_those_w
     await company.until_completed(f"statement-send/{queued['batchId']}")
     assert [each["reason"] for each in queued["skipped"]] == ["无欠款，无需发送"]
     assert await arrivals(company) == {("north", "text"): 1, ("north", "file"): 1}
+
+    in_credit = queued["skipped"][0]["statementId"]
+    (not_needed,) = await records(desk, in_credit)
+    await desk.clerk.post(f"{API}/sends/{not_needed['id']}/resend")
+    assert (await until(desk, in_credit, "SENT_TO_STAFF"))[-1]["fileFormat"] == "PDF"
+
+
+@pytest.mark.slow
+async def test_a_statement_that_turns_stale_is_stopped_and_no_retry_sends_it(company, desk, services):
+    await company.connect_wecom("north")
+    await company.configure(notifications={"firstRetrySeconds": 600})
+    series = await Series.begin(desk, services, ("S0", 0, "sale", 10), ("S1", 1, "sale", 10))
+    await desk.add_target("A", "north", "north")
+    await series.run()
+    await series.run()
+    first, second = await series.live()
+
+    async def refused_for_now():
+        return any(each["failure"] for each in (await company.admin.get("/api/deliveries", status="PENDING"))["items"])
+
+    async with company.sandbox.fault(Fault(system="wecom", operation="send", corp_id=company.corp_id, errcode=45009)):
+        await series.act(second, "send")
+        await eventually(refused_for_now)
+    await series.act(first, "delete", reason="开错了")
+
+    _, stopped = await until(desk, second["id"], "FAILED")
+    await desk.clerk.submit(await task_about(desk, stopped["batchId"]), "retry")
+    _, *tried = await until(desk, second["id"], "FAILED")
+    assert ["请先重新生成" in record["results"][0]["failure"] for record in tried] == [True, True]
+    with pytest.raises(Refused, match="请先重新生成"):
+        await desk.clerk.post(f"{API}/links", {"statementId": second["id"]})
+    assert not await arrivals(company)
+
+
+async def test_a_reminder_follows_the_statement_even_if_one_target_failed(company, desk, services):
+    await company.connect_wecom("north", "south")
+    await owing(desk, "A")
+    targets = {member: (await desk.add_target("A", member, member))["id"] for member in ("north", "south", "gone")}
+    statement = await checked_for(desk, "A")
+    await desk.clerk.post(f"{API}/{statement}/send", {"targetIds": [targets["north"], targets["gone"]]} | NO_FILE)
+    await until(desk, statement, "FAILED")
+
+    async with await as_system(services, company) as tx:
+        (round_,) = await tx.all(tx.select(ReplyRound))
+        await reminders.remind_batch(replace(tx, now=round_.deadline), round_.id)
+
+    assert list(outcomes((await records(desk, statement))[-1])) == ["north"]
 
 
 @pytest.mark.slow

@@ -37,6 +37,7 @@ MOVING = (Outcome.WAITING, Outcome.SENDING)
 # These may last for days, so nothing waits for them.
 AWAITED = (Outcome.AWAITING_STAFF, Outcome.AWAITING_RECEIPT)
 TROUBLED = (Outcome.FAILED, Outcome.UNKNOWN)
+ARRIVED = (Outcome.SENT, Outcome.SENT_TO_STAFF)
 # A statement that gets no further unless the clerk does something.
 NEEDS_CLERK = (Sending.FAILED, Sending.UNKNOWN, Sending.NO_TARGET, Sending.HELD)
 

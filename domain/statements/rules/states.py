@@ -67,6 +67,7 @@ class StatementState(Labelled):
 
 
 LIVE = (StatementState.DRAFT, StatementState.CHECKED)
+STALE = "之前的对账单已有变动，请先重新生成这一张"
 
 STATEMENT = Lifecycle(
     "statement",

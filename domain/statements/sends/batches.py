@@ -14,7 +14,7 @@ from domain.core.workflows import Progress
 from domain.statements.links import paths_for, replies_to
 from domain.statements.rules.replies import ReplyState
 from domain.statements.rules.sends import BatchState, BatchStep, Notice, Outcome, SendPurpose, SendState
-from domain.statements.rules.states import CYCLE, StatementState
+from domain.statements.rules.states import CYCLE, STALE, StatementState
 from domain.statements.sends.messages import message
 from domain.statements.sends.orders import place, usual_order
 from domain.statements.sends.standing import end, locked, note, restate
@@ -58,7 +58,9 @@ async def queue(tx: Tx, batch_id: UUID, files: Mapping[UUID, UUID | str | None])
             if checked and send.record.id in files and send.record.state is SendState.WAITING:
                 file = files[send.record.id]
                 for leg in send.legs:
-                    if isinstance(file, str):
+                    if summary.statement.stale:
+                        end(send, leg, Outcome.FAILED, STALE)
+                    elif isinstance(file, str):
                         end(send, leg, Outcome.FAILED, file)
                     elif not leg.target.is_active:
                         end(send, leg, Outcome.FAILED, "发出前，这个对象被停用或解绑了")

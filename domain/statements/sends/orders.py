@@ -64,7 +64,8 @@ async def place(
         record.reason = record.verdict.label if record.verdict else None
         if order.purpose is SendPurpose.STATEMENT and not order.waiver:
             usual = formats[statement.strategy_id] if statement.strategy_id else FileFormat.AUTO
-            earlier = order.resend_of.file_format if order.resend_of else None
+            # A record that was not needed has no batch, and never chose a format.
+            earlier = order.resend_of.file_format if order.resend_of and order.resend_of.batch_id else None
             record.file_format = (order.file_format or earlier or usual).for_window(statement.window)
         if not order.waiver:
             if statement.org_id not in batches:

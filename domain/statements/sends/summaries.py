@@ -9,8 +9,9 @@ from sqlmodel import col, select
 
 from domain.core.queries import among
 from domain.core.transaction import Tx
-from domain.statements.rules.sends import NEEDS_CLERK, TROUBLED, Outcome, SendPurpose, SendState, standing
-from domain.statements.rules.states import Sending, StatementState
+from domain.statements.rules.sends import ARRIVED, NEEDS_CLERK, TROUBLED, Outcome, SendPurpose, SendState, standing
+from domain.statements.rules.states import STALE, Sending, StatementState
+from domain.statements.rules.targets import TargetKind
 from domain.statements.tables import SendRecord, SendResult, Statement, Target
 
 
@@ -66,7 +67,7 @@ class Summary:
         if self.sending not in NEEDS_CLERK:
             return None
         if self.sending is Sending.HELD:
-            return "对账单还是草稿，核对后会自动发出"
+            return STALE if self.statement.stale else "对账单还是草稿，核对后会自动发出"
         if self.sending is Sending.NO_TARGET:
             return Sending.NO_TARGET.label
         return "；".join(filter(None, (leg.trouble for leg in self.latest.values())))
@@ -76,15 +77,26 @@ class Summary:
 
         So never where it may have arrived, nor to a target that the clerk left out.
         """
+        outcomes = {leg.target.destination: leg.result.outcome for send in self.tried for leg in send.legs}
+        return self._or_new(targets, {key for key, outcome in outcomes.items() if outcome is Outcome.FAILED})
+
+    @property
+    def reached(self) -> set[tuple[TargetKind, str]]:
+        return {leg.target.destination for send in self.tried for leg in send.legs if leg.result.outcome in ARRIVED}
+
+    def to_remind(self, targets: Sequence[Target]) -> list[Target]:
+        """A reminder shows the balance and the link, so it too goes to no target that the clerk left out."""
+        return self._or_new(targets, self.reached)
+
+    def _or_new(self, targets: Sequence[Target], wanted: set[tuple[TargetKind, str]]) -> list[Target]:
+        """The active ones at these destinations, and those that have come since the last send."""
         last = max((send.record.created_at for send in self.tried if send.legs), default=None)
-        outcomes = {leg.target.id: leg.result.outcome for send in self.tried for leg in send.legs}
+        known = {leg.target.destination for send in self.tried for leg in send.legs}
         return [
             target
             for target in targets
             if target.is_active
-            and (
-                outcomes[target.id] is Outcome.FAILED if target.id in outcomes else not last or target.updated_at > last
-            )
+            and (target.destination in wanted if target.destination in known else not last or target.updated_at > last)
         ]
 
 

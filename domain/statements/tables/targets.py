@@ -38,5 +38,10 @@ class Target(Record, table=True):
         return f"密钥指纹 {self.address[:8]}" if self.kind is TargetKind.WECOM_ROBOT else self.address
 
     @property
+    def destination(self) -> tuple[TargetKind, str]:
+        """The same for a target that was unbound and added again."""
+        return self.kind, self.address
+
+    @property
     def is_active(self) -> bool:
         return self.state is Standing.ACTIVE and self.deleted_at is None
