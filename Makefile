@@ -1,6 +1,8 @@
 BIN := .venv/bin
 # Each of the three processes runs its own servers. Tests often wait, so three keep two cores busy.
 PYTEST := $(BIN)/pytest -n 3 --dist loadfile
+# Tests start hundreds of processes, each of which would otherwise compile the product again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-slow bench ocr-models lock
 

@@ -1,6 +1,7 @@
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
+import pytest
 from playwright.async_api import expect
 
 from sandbox.demo.care import GATE, HOME, draw_photo, make_order
@@ -13,6 +14,7 @@ async def press(page, name):
     await page.get_by_role("button", name=name, exact=True).click()
 
 
+@pytest.mark.slow
 async def test_a_carer_serves_a_visit_and_the_family_accepts_it_on_their_phones(company, agency, household, open_page):
     visit = await make_order(agency, household, staffId=agency.carer.id)
     page = await open_page(agency.carer, PHONE)

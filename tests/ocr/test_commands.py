@@ -21,6 +21,7 @@ def lines(result):
     return [json.loads(line) for line in result.stdout.splitlines()]
 
 
+@pytest.mark.slow
 def test_all_four_generated_layouts_are_read_and_bad_files_do_not_stop_the_rest(tmp_path, test_weights):
     if not (outside := os.environ.get("LIUZHUAN_OUTSIDE_DATA")):
         pytest.skip("LIUZHUAN_OUTSIDE_DATA is not set")

@@ -158,6 +158,7 @@ async def test_a_full_queue_and_a_crash_are_each_worth_a_retry_and_fail_no_other
     assert (outcomes.count(OcrUnavailable), outcomes.count(UnreadableFile)) == (1, MOST_WAITING)
 
 
+@pytest.mark.slow
 async def test_weights_are_picked_up_while_running_and_the_engine_ends_with_the_service(
     tmp_path, test_weights, demo_scans
 ):

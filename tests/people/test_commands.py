@@ -48,6 +48,7 @@ async def test_reset_password_lets_the_only_administrator_back_in(company, liuzh
     assert await status(company.admin.get("/api/me")) == 401
 
 
+@pytest.mark.slow
 async def test_a_wrong_role_tenant_or_login_is_named(company, liuzhuan):
     for arguments, cause in (
         (("token", "--role", "system", "--tenant", company.code), "--role takes"),

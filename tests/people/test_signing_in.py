@@ -59,6 +59,7 @@ async def test_guesses_made_all_at_once_stop_at_the_limit_without_locking_out_an
     assert (await attempt(company.password, address=3)).status_code == 200
 
 
+@pytest.mark.slow
 async def test_guesses_from_many_addresses_stop_at_the_logins_own_limit(company, attempt):
     for n in range(PER_LOGIN):
         assert (await attempt("guess", address=10 + n % 10)).status_code == 401

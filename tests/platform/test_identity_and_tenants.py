@@ -78,6 +78,7 @@ async def neighbours(new_company):
     return [everything, family, await other.bot()]
 
 
+@pytest.mark.slow
 async def test_another_tenants_lists_and_pages_show_none_of_its_rows(busy, rows, neighbours):
     marks = [*map(str, (each for ids in rows.values() for each in ids)), *busy.planted.values()]
     lists = [path for method, path in CLOSED if method == "GET" and "{" not in path]
@@ -119,6 +120,7 @@ async def test_another_tenant_cannot_read_any_row_or_file_by_its_id(busy, rows, 
         assert not any([await finds(neighbour, path, record_id) for neighbour in neighbours]), path
 
 
+@pytest.mark.slow
 async def test_another_tenant_cannot_act_on_its_rows_or_use_them(busy, rows, neighbours):
     everything, family, bot = neighbours
     task, visit = busy.open_task, busy.open_visit

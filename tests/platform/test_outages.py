@@ -90,6 +90,7 @@ async def test_ops_find_a_case_in_temporal_by_line_state_number_and_role(office,
     await eventually(found)
 
 
+@pytest.mark.slow
 async def test_resume_restarts_a_workflow_that_was_terminated_and_leaves_the_rest_alone(office, company, stack):
     tasks = [await office.review_task() for _ in range(2)]
     terminated, untouched = (company.around.temporal.get_workflow_handle(f"contract/{t['caseId']}") for t in tasks)

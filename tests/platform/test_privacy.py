@@ -53,6 +53,7 @@ def raw(history):
     return b"".join(event.SerializeToString() for event in history.events)
 
 
+@pytest.mark.slow
 async def test_no_history_holds_them(busy, secrets):
     everything = b"".join(map(raw, busy.histories))
 
@@ -61,6 +62,7 @@ async def test_no_history_holds_them(busy, secrets):
     assert found_in(everything, secrets) == []
 
 
+@pytest.mark.slow
 async def test_every_history_replays(busy):
     converter = busy.company.around.temporal.data_converter
     replayer = Replayer(workflows=registry.WORKFLOWS, workflow_runner=workflow_runner(), data_converter=converter)
@@ -69,6 +71,7 @@ async def test_every_history_replays(busy):
         await replayer.replay_workflow(history)
 
 
+@pytest.mark.slow
 async def test_no_log_holds_them(stack, secrets):
     logs = {path.name: path.read_bytes() for path in (stack.settings.home / "logs").iterdir()}
 

@@ -7,6 +7,7 @@ import subprocess
 from contextlib import asynccontextmanager, suppress
 
 import httpx
+import pytest
 import trustme
 
 from sandbox.client import Client, eventually
@@ -49,6 +50,7 @@ def sign_in(company):
     return {"tenant": company.code, "login": "admin", "password": company.password}
 
 
+@pytest.mark.slow
 async def test_it_serves_https_with_the_sites_certificate(stack, company, tmp_path):
     authority = trustme.CA()
     certificate = authority.issue_cert("127.0.0.1")
@@ -67,6 +69,7 @@ async def test_it_serves_https_with_the_sites_certificate(stack, company, tmp_pa
     assert invited["link"].startswith(f"{http.base_url}/links/password/")
 
 
+@pytest.mark.slow
 async def test_a_trusted_proxy_keeps_the_clients_address_and_nobody_else_can_claim_one(stack, company):
     async with second_api(stack, trusted_proxies="127.0.0.1", public_url="https://liuzhuan.example") as http:
         assert await address_recorded(company, http, "经代理") == "203.0.113.9"

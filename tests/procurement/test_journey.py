@@ -53,6 +53,7 @@ async def test_a_clear_scan_reaches_m5_with_nobody_asked(office, company, contro
     assert (company.intake_folder / "已入池" / job["number"] / CLEAR.name).read_bytes() == CLEAR.content
 
 
+@pytest.mark.slow
 async def test_a_planner_signs_in_on_a_phone_and_corrects_the_field(office, company, control, open_page):
     job = await drop(company, office.planner, ODD_NUMBER)
     task = await review_of(office.planner, job["id"])
@@ -105,6 +106,7 @@ async def test_figures_that_do_not_add_up_are_refused_and_the_task_stays_open(of
     assert as_printed((await office.claimed())["input"]) == SMUDGED.fields
 
 
+@pytest.mark.slow
 async def test_an_annual_agreement_stops_after_the_rebate_centre(office):
     task = await office.review_task(name="20260105_供应商_计划员_年度协议.jpg")
     await office.confirm(task)
@@ -133,6 +135,7 @@ async def test_a_job_ended_before_any_bot_began_lets_its_scan_in_again(office, c
     assert await office.upload(content=scan) != task["caseId"]
 
 
+@pytest.mark.slow
 async def test_without_weights_the_planner_is_told_how_to_get_them_and_can_read_again(office, stack, down, tmp_path):
     try:
         async with down("ocr"):

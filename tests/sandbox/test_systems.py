@@ -208,9 +208,8 @@ async def test_every_field_has_a_label(clerk, path):
 async def test_every_link_on_the_index_opens(clerk):
     links = [link["href"] for link in BeautifulSoup((await clerk.get("/")).text, "html.parser").select("main a")]
 
-    assert {link: (await clerk.get(link)).status_code for link in links} == dict.fromkeys(
-        ["/wecom/", "/contracts/", "/rebates/", "/m5/", "/docs"], 200
-    )
+    assert {"/wecom/", "/channels/sms", "/contracts/", "/rebates/", "/m5/", "/docs"} <= set(links)
+    assert {link: (await clerk.get(link)).status_code for link in links} == dict.fromkeys(links, 200)
 
 
 async def test_documents_survive_a_restart_and_numbers_go_on(tmp_path, entry):

@@ -21,6 +21,7 @@ def status_of(url, **options):
     return httpx.get(url, trust_env=False, follow_redirects=True, **options).status_code
 
 
+@pytest.mark.slow
 def test_up_serves_everything_refuses_a_second_up_and_stops_at_ctrl_c(launch, fresh):
     run = launch("up").until_running()
     base = f"http://127.0.0.1:{fresh.port}"

@@ -40,6 +40,7 @@ async def test_only_the_organisations_own_clerks_see_or_change_its_statements(co
         assert refused.value.status in (403, 404)
 
 
+@pytest.mark.slow
 async def test_a_clerk_goes_from_a_file_to_a_sent_pdf_in_the_console(company, desk, open_page):
     await company.connect_wecom("north")
     page = await open_page(desk.clerk)
