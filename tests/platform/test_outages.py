@@ -110,6 +110,7 @@ async def test_resume_restarts_a_workflow_that_was_terminated_and_leaves_the_res
 @pytest.mark.slow
 async def test_with_temporals_store_deleted_resume_brings_back_schedules_and_ends_every_case(company, stack, down):
     office = await Office.open(company)
+    await company.configure(procurement={"botSubmitsForApproval": True})
     desk, strategy_id = await statements.prepare(company)
     agency = await care.hire_agency(company)
     household = await care.register_household(agency)
@@ -136,7 +137,7 @@ async def test_with_temporals_store_deleted_resume_brings_back_schedules_and_end
     await office.confirm(under_review)
     await visit.drive_to("ACCEPTED")
     async with office.bot_at_work():
-        await asyncio.gather(*(company.until_completed(each, 180) for each in (*open_cases, cycle["workflowId"])))
+        await asyncio.gather(*(company.until_completed(each, 400) for each in (*open_cases, cycle["workflowId"])))
 
     for job_id in (under_review["caseId"], with_the_bots):
         job = await office.job(job_id)

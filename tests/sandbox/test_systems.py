@@ -166,7 +166,9 @@ async def test_an_import_refuses_single_rows_and_adds_the_rest_each_time(upload,
 
 
 @pytest.mark.parametrize(
-    "workbook", [b"a,b", rebates.template(), rebates.template(reversed(list(rebates.HEADINGS)), [row("Q1")])], ids=len
+    "workbook",
+    [b"a,b", rebates.template(), rebates.template(reversed(list(rebates.HEADINGS)), [row("Q1")])],
+    ids=["text", "blank", "other headings"],
 )
 async def test_a_wrong_or_empty_template_imports_nothing(upload, control, contract_no, workbook):
     assert "导入模板" in shown(await upload(workbook), "[role=alert]")[0]
