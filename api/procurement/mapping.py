@@ -2,7 +2,6 @@
 
 from datetime import datetime
 from typing import Annotated, Any
-from urllib.parse import quote
 from uuid import UUID
 
 from anyio import to_thread
@@ -11,6 +10,7 @@ from fastapi import APIRouter, Depends, Query, Response
 from activities import files
 from api.dependencies import Calling, Paged, Read, Words, Write
 from api.envelope import Envelope, Listing, listing, ok
+from api.files.routes import as_file
 from domain.core.queries import page_of
 from domain.core.values import Shape
 from domain.files.actions import own_upload
@@ -102,9 +102,8 @@ async def export_table(table: Table, call: Calling, version: AtVersion = None) -
     async with call.services.database.begin(call.actor) as tx:
         found = await queries.viewed(tx, version)
         rows = await queries.rows_of(tx, found, table)
-    name = quote(f"{table.label}_版本{found.number if found else 0}.xlsx")
     content = await to_thread.run_sync(workbooks.written, table, rows.values())
-    return Response(content, media_type=XLSX, headers={"Content-Disposition": f"attachment; filename*=utf-8''{name}"})
+    return as_file(f"{table.label}_版本{found.number if found else 0}.xlsx", XLSX, content)
 
 
 @router.get("/tables/{table}/import")

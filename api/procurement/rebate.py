@@ -2,7 +2,6 @@
 
 from functools import partial
 from typing import Annotated
-from urllib.parse import quote
 from uuid import UUID
 
 from fastapi import APIRouter, Query, Response, UploadFile
@@ -12,7 +11,7 @@ from activities import files
 from activities.rebates import make_workbook
 from api.dependencies import Calling, Paged, Read, Write
 from api.envelope import Envelope, Listing, Receipt, listing
-from api.files.routes import receive
+from api.files.routes import as_file, receive
 from api.pages import Render, page_router
 from domain.core.queries import page_of
 from domain.core.values import Shape
@@ -65,8 +64,7 @@ async def make_rebate_workbook(
 ) -> Response:
     """The rows to import, on the template in use. A bot names its attempt. Each copy is kept with the job."""
     file, content = await make_workbook(call.services, call.actor, call.origin, job_id, attempt_no)
-    disposition = f"attachment; filename*=UTF-8''{quote(file.name)}"
-    return Response(content, media_type=XLSX, headers={"Content-Disposition": disposition})
+    return as_file(file.name, XLSX, content)
 
 
 @pages.get("")

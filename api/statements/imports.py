@@ -4,7 +4,6 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from datetime import datetime
 from typing import Annotated
-from urllib.parse import quote
 from uuid import UUID
 
 from fastapi import APIRouter, Depends, Form, Response, UploadFile
@@ -13,7 +12,7 @@ from pydantic import Field
 from activities import files
 from api.dependencies import Call, Calling, Paged, Read, Write
 from api.envelope import Envelope, Listing, listing, ok
-from api.files.routes import FileFacts, receive
+from api.files.routes import FileFacts, as_file, receive
 from domain.core.queries import page_of
 from domain.core.values import Input, Name, Shape
 from domain.files.actions import own_upload
@@ -225,8 +224,7 @@ async def import_customers(body: Customers, write: Write) -> Envelope[RosterView
 @router.get("/templates/{blank}", response_class=Response)
 def download_template(blank: blanks.Blank, call: Calling) -> Response:
     call.actor.require(*READERS)
-    disposition = f"attachment; filename*=UTF-8''{quote(f'{blank.label}模板.xlsx')}"
-    return Response(blanks.workbook(blank), media_type=XLSX, headers={"Content-Disposition": disposition})
+    return as_file(f"{blank.label}模板.xlsx", XLSX, blanks.workbook(blank))
 
 
 @contextmanager

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date
 from typing import Annotated, Literal, TypeVar
-from urllib.parse import quote
 from uuid import UUID
 
 from anyio import to_thread
@@ -12,6 +11,7 @@ from fastapi import APIRouter, Depends, Query, Response
 
 from api.dependencies import BLANK_IS_NONE, Paged, Read, Words
 from api.envelope import Envelope, Listing, listing
+from api.files.routes import as_file
 from api.pages import Render, page_router
 from domain.core.queries import Page, Paging
 from domain.core.values import Shape
@@ -109,8 +109,7 @@ async def list_receivables(overview: Overviewed, paging: Paged) -> Envelope[List
 @router.get("/export", response_class=Response)
 async def export_receivables(overview: Overviewed) -> Response:
     content = await to_thread.run_sync(workbook, overview.chosen, overview.day)
-    disposition = f"attachment; filename*=UTF-8''{quote(f'应收账龄-{overview.day}.xlsx')}"
-    return Response(content, media_type=XLSX, headers={"Content-Disposition": disposition})
+    return as_file(f"应收账龄-{overview.day}.xlsx", XLSX, content)
 
 
 @pages.get("")
