@@ -1,15 +1,28 @@
 """The API process."""
 
+import socket
+from contextlib import suppress
+
 import uvicorn
+from fastapi import FastAPI
 
 from api.app import create_app
 from config.settings import Settings, SettingsError
 
 
+class _Server(uvicorn.Server):
+    """Uvicorn tells an application of a stop only after its requests have ended, which is too late for a long poll."""
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        assert isinstance(self.config.app, FastAPI)
+        self.config.app.state.nodes_offered.close()
+        await super().shutdown(sockets)
+
+
 def serve(settings: Settings) -> None:
     if bool(settings.tls_certificate) != bool(settings.tls_key):
         raise SettingsError("Set both LIUZHUAN_TLS_CERTIFICATE and LIUZHUAN_TLS_KEY, or neither.")
-    uvicorn.run(
+    config = uvicorn.Config(
         create_app(settings),
         host=settings.host,
         port=settings.port,
@@ -29,3 +42,6 @@ def serve(settings: Settings) -> None:
         timeout_keep_alive=75,
         timeout_graceful_shutdown=3,
     )
+    # Once it has stopped, it raises the signal again.
+    with suppress(KeyboardInterrupt):
+        _Server(config).run()

@@ -48,10 +48,10 @@ async def claim_a_node(body: Claim, call: Calling) -> Envelope[Assignment | None
         ring = doorbell.next_ring()
         async with call.services.database.begin(call.actor, call.origin) as tx:
             assignment = await bots.claim(tx)
-        if assignment or time.monotonic() >= gives_up_at:
+        if assignment or doorbell.closed or time.monotonic() >= gives_up_at:
             return ok(assignment)
         await wait_for(ring, min(_POLL_SECONDS, gives_up_at - time.monotonic()))
-        if await call.request.is_disconnected():
+        if doorbell.closed or await call.request.is_disconnected():
             return ok(None)
 
 

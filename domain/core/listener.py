@@ -15,10 +15,16 @@ class Doorbell:
         self._database = database
         self._channel = channel
         self._next_ring = asyncio.Event()
+        self.closed = False
 
     def next_ring(self) -> asyncio.Event:
         """Take this before looking for work, so that a ring during the look is not missed."""
         return self._next_ring
+
+    def close(self) -> None:
+        """The process is stopping. Wakes those who wait, to see that."""
+        self.closed = True
+        self._ring()
 
     async def listen(self) -> None:
         """Run until cancelled, reconnecting as needed."""

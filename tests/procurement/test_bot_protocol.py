@@ -122,6 +122,18 @@ async def test_a_claim_that_never_starts_is_offered_again_under_the_same_referen
 
 
 @pytest.mark.slow
+async def test_an_api_that_stops_answers_the_claims_that_wait(office, down):
+    async def is_waiting():
+        return any(bot["seenAt"] for bot in await office.ops.get("/api/bots"))
+
+    claim = asyncio.create_task(office.claim(30))
+    await eventually(is_waiting)
+
+    async with down("api"):
+        assert await claim is None
+
+
+@pytest.mark.slow
 async def test_heartbeats_renew_the_lease_only_up_to_the_longest_run_and_then_ops_hear(office, company):
     job_id = await office.job_for_bots()
     work = await office.started()
