@@ -8,8 +8,9 @@ from typing import Annotated
 import typer
 
 from cli.errors import stop
+from cli.files import read_up_to
 
-app = typer.Typer(help="Dispatch.", no_args_is_help=True)
+app = typer.Typer(help="Plan a day's visits and routes.", no_args_is_help=True)
 
 MOST_SECONDS = 3600
 FAULTS_SHOWN = 20
@@ -35,11 +36,8 @@ def plan(
 
     name = typer.format_filename(file)
     try:
-        with file.open("rb") as opened:
-            day = read_day(opened.read(MOST_BYTES + 1))
+        day = read_day(read_up_to(file, MOST_BYTES))
         planned = solve(day, deadline - time.monotonic(), seed)
-    except OSError as error:
-        stop(f"{name}: the file cannot be opened: {error.strerror}")
     except BadDay as bad:
         more = [f"and {len(bad.faults) - FAULTS_SHOWN} more faults"] if len(bad.faults) > FAULTS_SHOWN else []
         stop(*(f"{name}: {fault}" for fault in [*bad.faults[:FAULTS_SHOWN], *more]))

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+from collections.abc import Callable
 
 import typer
 
@@ -23,34 +24,25 @@ atexit.register(gc.freeze)
 
 app = typer.Typer(
     name="liuzhuan",
-    help="Durable workflows for service orders, customer statements and procurement contracts.",
+    help="Durable workflows for procurement contracts, customer statements, home care and repairs.",
     cls=ExplainingGroup,
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
 )
 
-app.command()(up)
-app.command()(demo)
-app.command()(init)
-app.command()(serve)
-app.command()(ocr)
-app.command()(terms)
-app.add_typer(models.app, name="models")
-app.add_typer(statements.app, name="statements")
-app.add_typer(payments.app, name="payments")
-app.add_typer(dispatch.app, name="dispatch")
-app.command()(trial)
-app.command()(doctor)
-app.command()(operate.token)
-app.command()(operate.setup_link)
-app.command()(operate.reset_password)
-app.command()(operate.resume)
-app.command()(backups.backup)
-app.command()(backups.restore)
-app.command()(backups.reconcile)
-app.command()(backups.release)
-app.command()(verify)
+_NO_SITE = "With no site running"
+_COMMANDS: dict[str, list[Callable[..., None]]] = {
+    "Start": [demo, up, init, serve],
+    "Look after a site": [doctor, verify, operate.resume, operate.token, operate.setup_link, operate.reset_password],
+    "Back up and restore": [backups.backup, backups.restore, backups.reconcile, backups.release],
+    _NO_SITE: [ocr, terms, trial],
+}
+for heading, commands in _COMMANDS.items():
+    for command in commands:
+        app.command(rich_help_panel=heading)(command)
+for name, group in {"models": models, "statements": statements, "payments": payments, "dispatch": dispatch}.items():
+    app.add_typer(group.app, name=name, rich_help_panel=_NO_SITE)
 
 if __name__ == "__main__":
     app()

@@ -10,7 +10,7 @@ from rich.progress import BarColumn, DownloadColumn, Progress, TransferSpeedColu
 
 from config.settings import Settings, load_settings
 
-app = typer.Typer(help="Manage the OCR weights.", no_args_is_help=True)
+app = typer.Typer(help="Download the OCR weights.", no_args_is_help=True)
 
 
 @app.command()

@@ -38,7 +38,11 @@ def setup_link(home: HomeOption = None) -> None:
     print(with_services(load_settings(home), accounts.setup_link))
 
 
-def reset_password(login: str, home: HomeOption = None, tenant: TenantOption = None) -> None:
+def reset_password(
+    login: Annotated[str, typer.Argument(help="The account's login.")],
+    home: HomeOption = None,
+    tenant: TenantOption = None,
+) -> None:
     """End an account's password and print a link for choosing a new one: the way back in for an administrator."""
     from cli import accounts
 
@@ -62,11 +66,14 @@ def with_services(settings: Settings, work: Callable[["Services"], Awaitable[T]]
     from activities.services import open_services
     from cli.servers.probes import problem_with
     from domain.core.errors import Refusal
+    from workers import secret_key
 
     async def run() -> T:
         async with open_services(settings) as services:
             if problem := await problem_with("postgres", settings):
                 raise StackError(f"PostgreSQL cannot be reached: {problem}\nIs `liuzhuan up` running on this home?")
+            async with services.database.engine.connect() as connection:
+                await connection.run_sync(secret_key.check, services.signer)
             return await work(services)
 
     try:

@@ -7,8 +7,9 @@ from typing import Annotated
 import typer
 
 from cli.errors import stop
+from cli.files import read_up_to
 
-app = typer.Typer(help="Payments.", no_args_is_help=True)
+app = typer.Typer(help="Read a WeChat Pay bill.", no_args_is_help=True)
 
 
 @app.command()
@@ -37,10 +38,7 @@ def bill(
         usual = ", ".join(each.label for each in Column)
         raise typer.BadParameter(f"give a new heading, = and one of {usual}", param_hint="--column") from None
     try:
-        with file.open("rb") as opened:
-            read = anyio.run(read_apart, opened.read(MOST_BYTES + 1), added)
-    except OSError as error:
-        stop(f"{name}: the file cannot be opened: {error.strerror}")
+        read = anyio.run(read_apart, read_up_to(file, MOST_BYTES), added)
     except BadBill as bad:
         stop(f"{name}: {bad.fault.english}")
 

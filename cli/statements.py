@@ -10,12 +10,13 @@ import typer
 from pydantic import ValidationError
 
 from cli.errors import stop
+from cli.files import read_up_to
 from config.site import Calendar
 
 if TYPE_CHECKING:
     from domain.statements.rules.sheet import Sheet
 
-app = typer.Typer(help="Customer statements.", no_args_is_help=True)
+app = typer.Typer(help="Draw up customer statements from a ledger.", no_args_is_help=True)
 
 
 class Format(StrEnum):
@@ -51,12 +52,9 @@ def preview(
         zone = Calendar(timezone=timezone).zone
     except ValidationError:
         raise typer.BadParameter("give a name such as Asia/Shanghai", param_hint="--timezone") from None
+    content = read_up_to(ledger, LARGEST)
     try:
-        with ledger.open("rb") as file:
-            content = file.read(LARGEST + 1)
         previews = preview_month(anyio.run(apart, read, content, zone), month.date(), zone, issuer)
-    except OSError as error:
-        stop(f"{name}: the file cannot be opened: {error.strerror}")
     except BadTable as bad:
         stop(*(f"{name}: {fault.english}" for fault in bad.faults))
 

@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from cli.errors import stop
+
 
 def terms(
     file: Annotated[
@@ -18,8 +20,7 @@ def terms(
 
     text = from_bytes(file.read(), cp_isolation=["utf_8", "gb18030", "utf_16"]).best()
     if text is None:
-        typer.echo(f"{file.name}: this is not text in UTF-8, GBK or UTF-16.", err=True)
-        raise typer.Exit(1)
+        stop(f"{file.name}: this is not text in UTF-8, GBK or UTF-16.")
     for phrase in filter(None, map(str.strip, str(text).splitlines())):
         term = parse(phrase)
         parts = vars(term) if term else dict.fromkeys(("mode", "n", "unit"))
