@@ -11,7 +11,7 @@ from temporalio.worker import Worker
 from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner, SandboxRestrictions
 
 from activities.interceptor import HEARTBEAT_SECONDS, SafeActivities
-from activities.reading import ReadingActivities
+from activities.procurement.reading import ReadingActivities
 from activities.services import Services, open_services
 from activities.tracing import TracedActivities
 from config.settings import Settings

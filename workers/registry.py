@@ -5,20 +5,14 @@ from collections.abc import Callable
 from typing import Any
 
 from activities.care import ACTIVITIES as CARE_ACTIVITIES
-from activities.intake import IntakeActivities
 from activities.notifications import CardActivities, DeliveryActivities
 from activities.operations import OperationsActivities
 from activities.payments import ACTIVITIES as PAYMENT_ACTIVITIES
-from activities.platforms import PlatformActivities
-from activities.procurement import ProcurementActivities
-from activities.reading import ReadingActivities
+from activities.procurement import ACTIVITIES as PROCUREMENT_ACTIVITIES
 from activities.repair import ACTIVITIES as REPAIR_ACTIVITIES
-from activities.replies import ReplyActivities
 from activities.schedules import ScheduleActivities
 from activities.services import Activities, Services
-from activities.statement_payments import OfferActivities
-from activities.statement_sends import SendActivities
-from activities.statements import StatementActivities
+from activities.statements import ACTIVITIES as STATEMENT_ACTIVITIES
 from activities.tasks import TaskActivities
 from activities.uploads import UploadActivities
 from workflows import care, intake, payments, platforms, procurement, repair, replies, statements
@@ -48,11 +42,8 @@ ACTIVITIES: list[type[Activities]] = [
     *PAYMENT_ACTIVITIES,
     *CARE_ACTIVITIES,
     *REPAIR_ACTIVITIES,
-    *(IntakeActivities, ProcurementActivities, ReadingActivities, PlatformActivities),
-    StatementActivities,
-    ReplyActivities,
-    SendActivities,
-    OfferActivities,
+    *PROCUREMENT_ACTIVITIES,
+    *STATEMENT_ACTIVITIES,
 ]
 
 

@@ -1,6 +1,6 @@
 from temporalio import workflow
 
-from activities.intake import IntakeActivities as Steps
+from activities.procurement.intake import IntakeActivities as Steps
 from domain.core.workflows import Ref
 from domain.procurement.intake.rules import ArrivalState
 from workflows.following import Following

@@ -1,6 +1,6 @@
 from temporalio import workflow
 
-from activities.platforms import PlatformActivities as Steps
+from activities.procurement.platforms import PlatformActivities as Steps
 from domain.core.workflows import Ref
 from domain.procurement.platforms.rules import RunState
 from workflows.following import Following

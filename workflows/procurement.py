@@ -1,7 +1,7 @@
 from temporalio import workflow
 
-from activities.procurement import ProcurementActivities as Steps
-from activities.reading import ReadingActivities as Reading
+from activities.procurement.jobs import ProcurementActivities as Steps
+from activities.procurement.reading import ReadingActivities as Reading
 from domain.core.workflows import Ref
 from domain.procurement.rules.nodes import JobState, Node, Phase
 from gateways.temporal import OCR_QUEUE

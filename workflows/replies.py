@@ -1,6 +1,6 @@
 from temporalio import workflow
 
-from activities.replies import ReplyActivities as Do
+from activities.statements.replies import ReplyActivities as Do
 from domain.core.workflows import Ref
 from domain.statements.rules.replies import ALL_REPLIED, RoundState
 from workflows.following import Following

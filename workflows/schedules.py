@@ -1,6 +1,6 @@
 from temporalio import workflow
 
-from activities.intake import IntakeActivities
+from activities.procurement.intake import IntakeActivities
 from activities.repair.sos import SosActivities
 from activities.repair.tracks import TrackActivities
 from activities.schedules import ScheduleActivities

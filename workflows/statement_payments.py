@@ -1,6 +1,6 @@
 from temporalio import workflow
 
-from activities.statement_payments import OfferActivities as Do
+from activities.statements.offers import OfferActivities as Do
 from domain.core.workflows import Ref
 from domain.statements.rules.paying import BEHIND
 from workflows.following import Following

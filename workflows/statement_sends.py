@@ -1,6 +1,6 @@
 from temporalio import workflow
 
-from activities.statement_sends import SendActivities as Do
+from activities.statements.sends import SendActivities as Do
 from domain.core.workflows import Ref
 from domain.statements.rules.sends import BatchState, BatchStep
 from workflows.following import Following

@@ -1,6 +1,6 @@
 from temporalio import workflow
 
-from activities.statements import StatementActivities as Do
+from activities.statements.cycles import StatementActivities as Do
 from domain.core.workflows import Ref
 from domain.statements.rules.states import HELD, CycleState
 from workflows.following import Following

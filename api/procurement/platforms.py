@@ -6,7 +6,7 @@ from uuid import UUID
 from fastapi import APIRouter, Response
 from sqlmodel import col
 
-from activities.platforms import key_of
+from activities.procurement.platforms import key_of
 from api.dependencies import Call, Calling, Paged, Read, Write
 from api.envelope import Envelope, Receipt, ok
 from api.pages import Render, page_router

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Query, Response, UploadFile
 from openpyxl.utils import get_column_letter
 
 from activities import files
-from activities.rebates import make_workbook
+from activities.procurement.rebates import make_workbook
 from api.dependencies import Calling, Paged, Read, Write
 from api.envelope import Envelope, Listing, Receipt, listing
 from api.files.routes import as_file, receive

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Form, UploadFile
 
 from activities import files
-from activities.platforms import EVIDENCE_LINK
+from activities.procurement.platforms import EVIDENCE_LINK
 from api.dependencies import Calling
 from api.envelope import Envelope, Receipt, ok
 from api.procurement.bots import PURPOSES, EvidenceKind

@@ -6,7 +6,7 @@ from uuid import UUID
 from fastapi import APIRouter, Depends, Query, Response
 
 from activities import files
-from activities.statement_files import file_of
+from activities.statements.files import file_of
 from api.dependencies import Call, Calling, Read, Write
 from api.envelope import Envelope, ok
 from api.files.routes import download

@@ -8,7 +8,7 @@ from uuid import UUID
 from fastapi import APIRouter, Query, Response
 
 from activities import files
-from activities.statement_files import file_of, rendered
+from activities.statements.files import file_of, rendered
 from api.dependencies import BLANK_IS_NONE, Call, Calling, Read, Write
 from api.envelope import Envelope, Receipt, ok
 from api.files.routes import as_file, download

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 from temporalio.testing import ActivityEnvironment
 
-from activities.statement_files import or_failure
+from activities.statements.files import or_failure
 from domain.core.lifecycle import Standing
 from domain.notifications.rules import DeliveryState
 from domain.statements.rules.sends import Outcome, SendPurpose, SendState, outcome_of, record_state, standing, waiver

@@ -3,7 +3,7 @@ from contextlib import suppress
 from temporalio import activity
 
 from activities import files
-from activities.rebates import make_workbook
+from activities.procurement.rebates import make_workbook
 from activities.services import Activities, Services
 from domain.core.errors import Invalid, Refusal, TooLarge
 from domain.core.workflows import Progress, Ref

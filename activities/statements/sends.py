@@ -3,7 +3,7 @@ from uuid import UUID
 from temporalio import activity
 
 from activities.services import Activities
-from activities.statement_files import file_of, or_failure
+from activities.statements.files import file_of, or_failure
 from domain.core.workflows import Progress, Ref
 from domain.statements.rules.formats import FileFormat
 from domain.statements.sends import batches

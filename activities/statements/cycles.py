@@ -3,7 +3,7 @@ import asyncio
 from temporalio import activity
 
 from activities.services import Activities
-from activities.statement_files import or_failure, stored
+from activities.statements.files import or_failure, stored
 from domain.core.schedules import as_of
 from domain.core.workflows import Progress, Ref
 from domain.statements.cycles import closing, freezing, opening, rendering, sending
