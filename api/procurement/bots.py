@@ -101,6 +101,3 @@ async def report_failure(job_id: UUID, node: Node, body: Failure, call: Calling)
 
 def _once(call: Call, report: Report, *more: str) -> Writer:
     return call.keyed("/".join((call.request.url.path, str(report.attempt_no), *more)))
-
-
-ROUTERS = [router]

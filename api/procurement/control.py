@@ -82,6 +82,3 @@ async def reopen_job(job_id: UUID, body: Remark, write: Write) -> Envelope[Recei
 async def rerun_job(job_id: UUID, body: Again, write: Write) -> Envelope[Receipt]:
     """Answers with the new job, which names this one as its parent and inherits its documents."""
     return await write(Receipt, control.rerun, job_id, body.note, latest_mapping=body.latest_mapping)
-
-
-ROUTERS = [router]

@@ -121,5 +121,4 @@ async def arrival_page(arrival_id: UUID, render: Render, onward: bool = False) -
     return await render.case("procurement/arrival.html", arrival, job=job, file=file)
 
 
-ROUTERS = [router, pages]
 TASK_KINDS = {TASK_KIND: Kind(Arrival, asking.apply, "/console/jobs/arrivals/{}")}

@@ -116,6 +116,3 @@ async def preview_import(table: Table, sheet: Uploaded, tx: Read, replace: bool 
 async def import_table(table: Table, sheet: Uploaded, body: actions.Import, write: Write) -> Envelope[VersionView]:
     """The whole file as one version, or nothing."""
     return await write(VersionView, actions.take_in, table, sheet, body)
-
-
-ROUTERS = [router]

@@ -74,6 +74,3 @@ async def _page(render: Renderer, name: str, **context: object) -> Response:
     current = await queries.current_version(render.tx)
     shared = {"tables": Table, "columns_of": columns_of, "effect_of": effect_of, "current": current}
     return await render(f"mapping/{name}.html", **shared, **context)
-
-
-ROUTERS = [router]

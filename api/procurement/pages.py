@@ -101,6 +101,3 @@ def _step(job: Job, entry: trace.NodeTrace) -> dict[str, Any]:
     if entry.node is job.node:
         return {"label": entry.node.label, "tone": job.state.tone, "note": job.state.label}
     return {"label": entry.node.label, "tone": "good" if entry.status is JobState.SUCCESS else "neutral"}
-
-
-ROUTERS = [router]

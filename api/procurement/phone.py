@@ -71,5 +71,4 @@ async def _standing(tx: Tx, job_id: UUID) -> Standing:
     return Standing(telling.standing(job, await waiting_in(tx, job.id)), f"/h5/contracts/{job.id}", undo)
 
 
-ROUTERS = [router]
 TASK_KINDS = dict.fromkeys(forms.KINDS, Kind(Job, answers.apply, "/console/jobs/{}", asking.instead, _standing))

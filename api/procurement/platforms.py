@@ -178,5 +178,4 @@ async def platforms_page(render: Render, tx: Read) -> Response:
     )
 
 
-ROUTERS = [router, pages, yingdao.router]
 TASK_KINDS = {PAUSED_ACCOUNT: Kind(AccountPause, keeping.apply_answer, "/console/bots")}

@@ -84,6 +84,3 @@ async def template_page(template_id: UUID, render: Render, tx: Read) -> Response
         letters=[get_column_letter(place + 1) for place in range(len(template.top.headings))],
         sources={source: source.label for source in Source},
     )
-
-
-ROUTERS = [router, pages]

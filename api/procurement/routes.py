@@ -148,6 +148,3 @@ async def get_job(job_id: UUID, tx: Read) -> Envelope[JobView]:
         for artifact, file, _, until in await trace.files_of(tx, job)
     ]
     return ok(view)
-
-
-ROUTERS = [router]

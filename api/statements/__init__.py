@@ -1,3 +1,5 @@
+"""Customer statements: routes, pages and kinds of task."""
+
 from api.statements import (
     customer_page,
     customers,
