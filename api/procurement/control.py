@@ -1,15 +1,13 @@
 """What people can do to a job."""
 
-from typing import Annotated
 from uuid import UUID
 
 from fastapi import APIRouter
-from pydantic import StringConstraints
 
 from api.dependencies import Write
 from api.envelope import Envelope, Receipt
 from domain.core.actor import Role
-from domain.core.values import Input, Name, Note
+from domain.core.values import Input, Name, Note, Reason
 from domain.procurement import control
 
 router = APIRouter(prefix="/api/jobs/{job_id}", tags=["procurement"])
@@ -19,11 +17,11 @@ class Remark(Input):
     note: Note | None = None
 
 
-class Reason(Input):
-    note: Annotated[Note, StringConstraints(min_length=1)]
+class Stopping(Input):
+    note: Reason
 
 
-class Handoff(Reason):
+class Handoff(Stopping):
     role: Role | None = None
 
 
@@ -63,7 +61,7 @@ async def hand_job_over(job_id: UUID, body: Handoff, write: Write) -> Envelope[R
 
 
 @router.post("/terminate")
-async def terminate_job(job_id: UUID, body: Reason, write: Write) -> Envelope[Receipt]:
+async def terminate_job(job_id: UUID, body: Stopping, write: Write) -> Envelope[Receipt]:
     """Takes effect once the undo window has closed and no bot is writing."""
     return await write(Receipt, control.terminate, job_id, body.note)
 

@@ -1,17 +1,16 @@
 """Reading jobs: the search, one job's trace, and the summary."""
 
-from datetime import date, datetime, timedelta
+from datetime import datetime, timedelta
 from typing import Annotated, Any
 from uuid import UUID
 
 from fastapi import APIRouter, Depends, Query
-from pydantic import Field
 
 from api.dependencies import BLANK_IS_NONE, Paged, Read, Words
 from api.envelope import Envelope, Listing, listing, ok
 from domain.core.actor import Role
 from domain.core.queries import page_of
-from domain.core.values import Shape
+from domain.core.values import Day, Shape
 from domain.procurement import queries
 from domain.procurement.artifacts import Kind
 from domain.procurement.overview import search, trace
@@ -25,7 +24,7 @@ from domain.procurement.tables import Job
 
 router = APIRouter(prefix="/api/jobs", tags=["procurement"])
 
-Day = Annotated[Annotated[date, Field(ge=date(2000, 1, 1), le=date(2099, 12, 31))] | None, BLANK_IS_NONE]
+DayFilter = Annotated[Day | None, BLANK_IS_NONE]
 _SUMMARY_DAYS = 30
 
 
@@ -108,14 +107,14 @@ async def _search(
     supplier: Annotated[str, Query(max_length=100, description="Its name or its code.")] = "",
     status: Annotated[JobState | None, BLANK_IS_NONE] = None,
     node: Annotated[Node | None, BLANK_IS_NONE] = None,
-    since: Day = None,
-    until: Day = None,
+    since: DayFilter = None,
+    until: DayFilter = None,
 ) -> Search:
     return Search(words, supplier, status, node, since, until)
 
 
-async def _summary(tx: Read, since: Day = None, until: Day = None) -> Summary:
-    until = until or tx.now.astimezone((await tx.site()).calendar.zone).date()
+async def _summary(tx: Read, since: DayFilter = None, until: DayFilter = None) -> Summary:
+    until = until or await tx.today()
     return await summary(tx, since or until - timedelta(days=_SUMMARY_DAYS - 1), until)
 
 

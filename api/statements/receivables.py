@@ -63,7 +63,7 @@ async def _day(
     tx: Read, day: Annotated[Day | None, BLANK_IS_NONE, Query(description="Today by default.")] = None
 ) -> date:
     tx.actor.require(*READERS)
-    return day or tx.now.astimezone((await tx.site()).calendar.zone).date()
+    return day or await tx.today()
 
 
 AsOf = Annotated[date, Depends(_day)]

@@ -90,7 +90,7 @@ async def manual_page(
     return await render(
         "statements/statement_new.html",
         page=await page_of(tx, found, Paging(size=12), default="code,asc"),
-        today=tx.now.astimezone((await tx.site()).calendar.zone).date(),
+        today=await tx.today(),
     )
 
 

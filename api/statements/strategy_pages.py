@@ -33,7 +33,7 @@ _CHOICES = {
 
 @router.get("")
 async def strategies_page(render: Render, tx: Read) -> Response:
-    today = tx.now.astimezone((await tx.site()).calendar.zone).date()
+    today = await tx.today()
     last_month = (today.replace(day=1) - timedelta(days=1)).replace(day=1)
     found = await tx.all(tx.select(Strategy).order_by(col(Strategy.created_at)))
     organisations, taken = await organisation_names(tx), {(each.org_id, each.frequency) for each in found}

@@ -52,8 +52,7 @@ async def why_page(
 
 async def _likeliest_day(tx: Tx, customer: Customer) -> date:
     """The last day of their latest statement or, with none, of last month."""
-    zone = (await tx.site()).calendar.zone
     theirs = tx.select(Statement).filter_by(customer_id=customer.id).order_by(col(Statement.ends_at).desc())
     if latest := await tx.first(theirs):
-        return latest.window.last_day(zone)
-    return tx.now.astimezone(zone).date().replace(day=1) - timedelta(days=1)
+        return latest.window.last_day((await tx.site()).calendar.zone)
+    return (await tx.today()).replace(day=1) - timedelta(days=1)

@@ -27,7 +27,7 @@ async def draw_range(tx: Tx, asked: Range) -> Statement:
     customer, zone = await tx.get(Customer, asked.customer_id), (await tx.site()).calendar.zone
     if asked.last_day < asked.first_day:
         raise Invalid.field("lastDay", "结束日期不能早于开始日期")
-    if asked.last_day > tx.now.astimezone(zone).date():
+    if asked.last_day > await tx.today():
         raise Invalid.field("lastDay", "结束日期不能晚于今天")
     window = Window(*(datetime.combine(day, time(), zone) for day in (asked.first_day, asked.last_day + timedelta(1))))
     (drawing,) = (await draw_after(tx, Selection(), window, [customer.id], {})).values()

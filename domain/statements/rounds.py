@@ -46,7 +46,7 @@ async def office_time_after(tx: Tx, minutes: float) -> datetime:
 
 async def _todays(tx: Tx, org_id: UUID, minutes: float) -> ReplyRound:
     zone, deadline = (await tx.site()).calendar.zone, await office_time_after(tx, minutes)
-    today = datetime.combine(tx.now.astimezone(zone).date(), time(), zone)
+    today = datetime.combine(await tx.today(), time(), zone)
     query = tx.system.select(ReplyRound).where(
         col(ReplyRound.org_id) == org_id,
         col(ReplyRound.created_at) >= today,
