@@ -12,9 +12,10 @@ from api.envelope import Envelope, ok
 from api.files.routes import download
 from api.gate import SESSION_COOKIE
 from api.payments.cashier_links import CASHIER, cashier_path
+from api.statements.paging import page_from
 from api.templating import TEMPLATES
 from domain.core.money import in_capitals
-from domain.core.queries import Page
+from domain.core.queries import Paging
 from domain.core.signing import SHORT_LINKS
 from domain.core.transaction import Tx
 from domain.core.values import Shape
@@ -129,12 +130,10 @@ def _is_staff(call: Call) -> bool:
 
 async def _contents(tx: Tx, statement: Statement, page: int) -> dict[str, Any]:
     sheet = (await full_sheets(tx, [statement]))[statement.id]
-    lines = list(enumerate(sheet.lines()))
-    shown = lines[(page - 1) * _DOCUMENTS_A_PAGE : page * _DOCUMENTS_A_PAGE]
     return {
         "sheet": sheet,
         "capitals": in_capitals(statement.closing),
-        "page": Page(shown, page, _DOCUMENTS_A_PAGE, len(lines)),
+        "page": page_from(list(enumerate(sheet.lines())), Paging(page, _DOCUMENTS_A_PAGE)),
         "formats": [each for each in _FORMATS if sheet.fitting(each) is each],
         "most_lines": MOST_LINES,
     }

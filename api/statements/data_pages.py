@@ -6,13 +6,14 @@ from uuid import UUID
 from fastapi import Response
 
 from api.dependencies import BLANK_IS_NONE, Calling, Paged, Read, Words
-from api.pages import Render
+from api.pages import Render, Renderer
 from api.statements.console import console_router, options, organisation_names
 from api.statements.imports import Uploaded, preview_of, roster_in
 from api.statements.statement_pages import statements_card
 from domain.core.lifecycle import Standing
 from domain.core.queries import count, page_of
 from domain.core.transaction import Tx
+from domain.files.tables import StoredFile
 from domain.files.tabular.faults import MOST_FAULTS, BadTable
 from domain.statements import customers, ledger, rosters
 from domain.statements.reader import MOST_MEGABYTES
@@ -79,7 +80,7 @@ async def ledger_preview_page(file: Uploaded, call: Calling, render: Render) -> 
     try:
         preview = await preview_of(call, file)
     except BadTable as bad:
-        return await render("statements/import_faults.html", file=file, faults=bad.faults, most=MOST_FAULTS)
+        return await _faults_page(render, file, bad)
     return await render(
         "statements/import_ledger.html",
         file=file,
@@ -94,7 +95,7 @@ async def roster_preview_page(file: Uploaded, call: Calling, render: Render) -> 
     try:
         roster = await roster_in(call, file)
     except BadTable as bad:
-        return await render("statements/import_faults.html", file=file, faults=bad.faults, most=MOST_FAULTS)
+        return await _faults_page(render, file, bad)
     return await render(
         "statements/import_customers.html",
         file=file,
@@ -102,6 +103,10 @@ async def roster_preview_page(file: Uploaded, call: Calling, render: Render) -> 
         roster=roster,
         organisations=await organisation_names(render.tx),
     )
+
+
+async def _faults_page(render: Renderer, file: StoredFile, bad: BadTable) -> Response:
+    return await render("statements/import_faults.html", file=file, faults=bad.faults, most=MOST_FAULTS)
 
 
 async def _balance(tx: Tx, customer: Customer) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Literal
 from uuid import UUID
 
 from anyio import to_thread
@@ -12,8 +12,9 @@ from fastapi import APIRouter, Depends, Query, Response
 from api.dependencies import BLANK_IS_NONE, Paged, Read, Words
 from api.envelope import Envelope, Listing, listing
 from api.files.routes import as_file
-from api.pages import Render, page_router
-from domain.core.queries import Page, Paging
+from api.pages import Render
+from api.statements.console import console_router
+from api.statements.paging import page_from
 from domain.core.values import Day, Shape
 from domain.files.rules import XLSX
 from domain.statements import customers, receivables
@@ -22,10 +23,8 @@ from domain.statements.receivables import Balance
 from domain.statements.rules.ageing import BANDS, Ageing
 from domain.statements.tables import READERS, Customer
 
-T = TypeVar("T")
-
 router = APIRouter(prefix="/api/statements/receivables", tags=["statements"])
-pages = page_router("/console/statements/receivables")
+pages = console_router("/receivables")
 
 Part = Literal["0", "1", "2", "3", "4", "5", "credit", "overdue"]
 
@@ -95,14 +94,10 @@ def _amount_in(part: Part | None) -> Callable[[Balance], int]:
     return lambda balance: balance.ageing.bands[int(part)]
 
 
-def _page(items: Sequence[T], paging: Paging) -> Page[T]:
-    return Page(items[(paging.page - 1) * paging.size :][: paging.size], paging.page, paging.size, len(items))
-
-
 @router.get("")
 async def list_receivables(overview: Overviewed, paging: Paged) -> Envelope[Listing[BalanceView]]:
     """Largest first, in fen. The bands end at 30, 60, 90, 180 and 365 days; with the credit they sum to the balance."""
-    return listing(_page(overview.chosen, paging), BalanceView.of)
+    return listing(page_from(overview.chosen, paging), BalanceView.of)
 
 
 @router.get("/export", response_class=Response)
@@ -120,7 +115,7 @@ async def receivables_page(render: Render, overview: Overviewed, paging: Paged) 
         overdue=sum(each.overdue for each in overview.everyone),
         debtors=sum(each.ageing.total > 0 for each in overview.everyone),
         faults=sum(bool(each.fault) for each in overview.everyone),
-        page=_page(overview.chosen, paging),
+        page=page_from(overview.chosen, paging),
         bands=BANDS,
     )
 
@@ -128,4 +123,4 @@ async def receivables_page(render: Render, overview: Overviewed, paging: Paged) 
 @pages.get("/{customer_id}")
 async def debts_page(customer_id: UUID, render: Render, tx: Read, day: AsOf, paging: Paged) -> Response:
     [balance] = await receivables.balances(tx, [await tx.get(Customer, customer_id)], day)
-    return await render("statements/debts.html", balance=balance, page=_page(balance.debts, paging), bands=BANDS)
+    return await render("statements/debts.html", balance=balance, page=page_from(balance.debts, paging), bands=BANDS)

@@ -9,18 +9,19 @@ from pydantic import Field
 
 from api.dependencies import BLANK_IS_NONE, Call, Paged, Read, Words, Write
 from api.envelope import Envelope, Listing, Receipt, listing, ok
-from api.pages import Render, page_router
+from api.pages import Render
+from api.statements.console import console_router, options
 from api.tasks.kind import Kind
 from domain.core.queries import Paging
 from domain.core.transaction import Tx
 from domain.core.values import Input, Shape
 from domain.statements import disputes, links, reminders, replies, reply_lists
 from domain.statements.rules.replies import DisputedLine, ReplyState, Vouching
-from domain.statements.rules.states import CLERKS, READERS
+from domain.statements.rules.states import CLERKS
 from domain.statements.tables import Reply, ReplyRound, Statement
 
 router = APIRouter(prefix="/api/statements", tags=["statements"])
-pages = page_router("/console/statements/replies")
+pages = console_router("/replies")
 
 TASK_KINDS = {
     disputes.DISPUTE_TASK: Kind(Reply, disputes.apply_answer, "/console/statements/replies/{}"),
@@ -111,7 +112,6 @@ async def revoke_link(link_id: UUID, write: Write) -> Envelope[Receipt]:
 async def replies_page(
     render: Render, tx: Read, paging: Paged, words: Words = "", status: Status = None, cycle_id: CycleId = None
 ) -> Response:
-    tx.actor.require(*READERS)
     return await render("statements/replies.html", **await _list(tx, paging, status, words, cycle_id=cycle_id))
 
 
@@ -150,6 +150,6 @@ async def _list(tx: Tx, paging: Paging, status: ReplyState | None, words: str, *
     return {
         "page": await reply_lists.page_with_statements(tx, query.where(Reply.in_state(status)), paging),
         "tally": await reply_lists.tally(tx, query),
-        "states": {state.value: state.label for state in ReplyState},
+        "states": options(ReplyState),
         "zone": (await tx.site()).calendar.zone,
     }

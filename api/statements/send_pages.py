@@ -4,7 +4,8 @@ from uuid import UUID
 from fastapi import Response
 
 from api.dependencies import Paged, Read
-from api.pages import Render, page_router
+from api.pages import Render
+from api.statements.console import console_router, options
 from api.statements.sends import Filtered
 from domain.core.queries import count
 from domain.core.transaction import Tx
@@ -13,17 +14,16 @@ from domain.statements.rules.sends import SendPurpose, SendState
 from domain.statements.sending import why_unsendable
 from domain.statements.sends.lists import page_of_sends, tally
 from domain.statements.sends.summaries import summaries
-from domain.statements.tables import READERS, SendBatch, SendRecord, Statement
+from domain.statements.tables import SendBatch, SendRecord, Statement
 from domain.statements.targets import targets_of
 
-router = page_router("/console/statements/sends")
+router = console_router("/sends")
 
-_STATES = {state.value: state.label for state in SendState}
+_STATES = options(SendState)
 
 
 @router.get("")
 async def sends_page(render: Render, tx: Read, paging: Paged, wanted: Filtered) -> Response:
-    tx.actor.require(*READERS)
     return await render(
         "statements/sends.html",
         page=await page_of_sends(tx, paging, wanted),
@@ -52,6 +52,6 @@ async def sends_card(tx: Tx, statement: Statement) -> dict[str, Any]:
         "targets": [target for target in targets if target.is_active],
         "owed": summary.owed(targets),
         "refusal": why_unsendable(statement),
-        "formats": {each.value: each.label for each in FileFormat if each is not FileFormat.AUTO},
+        "formats": options(each for each in FileFormat if each is not FileFormat.AUTO),
     }
     return {"sends": card}

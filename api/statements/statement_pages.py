@@ -9,14 +9,15 @@ from sqlmodel import col, select
 from api.dependencies import BLANK_IS_NONE, Paged, Read, Words
 from api.pages import Render
 from api.statements.console import console_router, options
+from api.statements.paging import page_from
 from api.statements.replies import reply_card
 from api.statements.send_pages import sends_card
 from api.statements.statements import Filtered
 from domain.core.money import in_capitals
-from domain.core.queries import Page, Paging, count, mentions, page_of
+from domain.core.queries import Paging, count, page_of
 from domain.core.tables import AuditEntry
 from domain.core.transaction import Tx
-from domain.statements import checking, payable, series
+from domain.statements import checking, customers, payable, series
 from domain.statements.cycles.results import page_of_results, totals_in
 from domain.statements.listing import Filter, Kind, matching
 from domain.statements.queries import receive_statuses, sheets_of
@@ -84,7 +85,7 @@ async def manual_page(
     render: Render, tx: Read, words: Words = "", customer_id: Annotated[UUID | None, Query(alias="customerId")] = None
 ) -> Response:
     tx.actor.require(*CLERKS)
-    found = tx.select(Customer).where(mentions(words, Customer.code, Customer.name))
+    found = customers.search(tx, words)
     if customer_id:
         found = found.where(col(Customer.id) == customer_id)
     return await render(
@@ -99,14 +100,14 @@ async def statement_page(statement_id: UUID, render: Render, tx: Read, paging: P
     statement = await tx.get(Statement, statement_id)
     sheet = (await sheets_of(tx, [statement]))[statement.id]
     lines = [(entry, line) for (entry, _), line in zip(sheet.entries, sheet.lines(), strict=True)]
-    shown = lines[(paging.page - 1) * _LINES_A_PAGE :][:_LINES_A_PAGE]
-    numbers = [entry.number for entry, _ in shown if entry.type is DocumentType.SALE]
+    shown = page_from(lines, Paging(paging.page, _LINES_A_PAGE))
+    numbers = [entry.number for entry, _ in shown.items if entry.type is DocumentType.SALE]
     return await render(
         "statements/statement.html",
         statement=statement,
         sheet=sheet,
         capitals=in_capitals(statement.closing),
-        lines=Page(shown, paging.page, _LINES_A_PAGE, len(lines)),
+        lines=shown,
         sales={sale.number: sale for sale in await checking.sales_of(tx, statement.customer_id, numbers)},
         received=await receive_statuses(tx, [statement]),
         payable=await payable.of(tx, statement),

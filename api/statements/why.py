@@ -9,16 +9,17 @@ from sqlmodel import col
 
 from api.dependencies import BLANK_IS_NONE, Paged, Read, Words
 from api.envelope import Envelope, ok
-from api.pages import Render, page_router
+from api.pages import Render
+from api.statements.console import console_router
 from domain.core.queries import page_of
 from domain.core.transaction import Tx
 from domain.core.values import Day
 from domain.statements import customers
-from domain.statements.tables import READERS, Customer, Statement
+from domain.statements.tables import Customer, Statement
 from domain.statements.why.answers import Answer, explain
 
 router = APIRouter(prefix="/api/statements", tags=["statements"])
-pages = page_router("/console/statements/why")
+pages = console_router("/why")
 
 Document = Annotated[str, Query(max_length=100, description="The number of a document that seems to be missing.")]
 
@@ -31,7 +32,6 @@ async def explain_a_period(customer_id: UUID, tx: Read, day: Day, document: Docu
 
 @pages.get("")
 async def choose_a_customer(render: Render, tx: Read, paging: Paged, words: Words = "") -> Response:
-    tx.actor.require(*READERS)
     page = await page_of(tx, customers.search(tx, words), paging, default="code,asc")
     return await render("statements/why_whom.html", page=page)
 

@@ -8,8 +8,9 @@ from sqlalchemy import select as select_columns
 from sqlmodel import col, select
 from sqlmodel.sql.expression import SelectOfScalar
 
-from domain.core.queries import Page, Paging, among, mentions, page_of
+from domain.core.queries import Page, Paging, among, page_of
 from domain.core.transaction import Tx
+from domain.statements import customers
 from domain.statements.rules.sends import NEEDS_CLERK
 from domain.statements.rules.states import GenerationState, Sending, SentStatus
 from domain.statements.sends.summaries import summaries
@@ -62,7 +63,7 @@ async def page_of_results(
     theirs = (parts_of(cycle, FAILED) if failed_only else parts_of(cycle)).with_only_columns(
         col(Generation.customer_id)
     )
-    query = tx.select(Customer).where(col(Customer.id).in_(theirs), mentions(words, Customer.code, Customer.name))
+    query = customers.search(tx, words).where(col(Customer.id).in_(theirs))
     found = await page_of(tx, query, paging, default="code,asc")
     shown = parts_of(cycle, among(Generation.customer_id, [customer.id for customer in found.items]))
     generations = {generation.customer_id: generation for generation in await tx.all(shown)}
