@@ -21,13 +21,12 @@ from domain.procurement.platforms.rules import (
     NEEDS,
     PAUSED_ACCOUNT,
     Capability,
-    System,
     YingdaoLink,
     in_words,
     lacking,
 )
 from domain.procurement.platforms.tables import AccountPause, Platform, Run
-from domain.procurement.rules.nodes import Errand, Node
+from domain.procurement.rules.nodes import Errand, Node, System
 from domain.procurement.tables import Job
 from gateways.errors import GatewayError
 

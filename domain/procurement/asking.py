@@ -7,7 +7,7 @@ from domain.core.transaction import Tx
 from domain.procurement import queries, review, telling
 from domain.procurement.mapping.queries import rules_for
 from domain.procurement.rules import forms, questions, words
-from domain.procurement.rules.nodes import BotError, JobState, Node
+from domain.procurement.rules.nodes import TASK_ROLES, BotError, JobState, Node
 from domain.procurement.rules.questions import Question
 from domain.procurement.tables import Attempt, Job
 from domain.tasks.chasing import Request, open_task
@@ -98,7 +98,7 @@ async def _ask(tx: Tx, job: Job, question: Question, role: Role, attempt: Attemp
         fields=await _fields(tx, job, question, role, attempt),
         folded=True,
         choices=[*question.choices, *(telling.warned(stop, job) for stop in stops)],
-        other_roles=[other for other in questions.ROLES if other is not role and may_change_hands],
+        other_roles=[other for other in TASK_ROLES if other is not role and may_change_hands],
     )
     keeps_failing = sum(bool(each.error) for each in attempts) > max((await tx.site()).procurement.retries, 1)
     joint = questions.joint_role(job.trouble, job.node, role) if attempt and job.trouble and keeps_failing else None

@@ -23,7 +23,7 @@ async def progress(tx: Tx, job: Job) -> None:
     news = _MILESTONES.get(job.node) if job.state is JobState.SUCCESS else _ENDINGS.get(job.state)
     if news is None:
         return
-    made = [f"{fact.label}：{fact.value}" for fact in documents_made(job)]
+    made = _listed(job)
     message = Message(
         reference=f"{job.id}/progress/{job.version}",
         title=f"合同 {job.contract_no or job.number} {news}",
@@ -83,11 +83,14 @@ def documents_made(job: Job) -> list[Fact]:
 
 def left_behind(job: Job) -> list[str]:
     """What stays in the outside systems if the job stops now."""
-    made = [f"{fact.label}：{fact.value}" for fact in documents_made(job)]
-    return made + [f"{node.label}：可能已生成，业务参考号 {job.reference_at(node)}" for node in job.in_doubt]
+    return _listed(job) + [f"{node.label}：可能已生成，业务参考号 {job.reference_at(node)}" for node in job.in_doubt]
 
 
 def warned(choice: Choice, job: Job) -> Choice:
     made = left_behind(job)
     listed = ["已经生成的单据：", *made] if made else ["目前还没有生成任何单据。"]
     return choice.model_copy(update={"warning": "\n".join([choice.warning or "", *listed])})
+
+
+def _listed(job: Job) -> list[str]:
+    return [f"{node.label}：{number}" for node, number in job.documents_made]

@@ -7,7 +7,7 @@ import pytest
 from domain.core.actor import Role
 from domain.procurement.rules import questions, words
 from domain.procurement.rules.contract import ContractType
-from domain.procurement.rules.nodes import BOT_NODES, BotError, Errand, JobState, Node, nodes_of
+from domain.procurement.rules.nodes import BOT_NODES, TASK_ROLES, BotError, Errand, JobState, Node, nodes_of
 from sandbox.client import Refused, eventually
 from sandbox.demo.procurement import set_mapping
 from tests.support.procurement import actions_on, messages_of, task_about
@@ -22,7 +22,7 @@ def field_of(task, name):
 
 
 def test_every_error_has_a_cause_and_advice_and_no_number_stands_for_an_approval():
-    for error, node, errand, role in itertools.product(BotError, BOT_NODES, Errand, questions.ROLES):
+    for error, node, errand, role in itertools.product(BotError, BOT_NODES, Errand, TASK_ROLES):
         question = questions.about(error, node, errand, role)
         actions = [choice.action for choice in question.choices]
         assert error.value not in question.cause + question.advice

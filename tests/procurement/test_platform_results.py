@@ -5,8 +5,8 @@ from uuid import uuid4
 import pytest
 
 from domain.procurement.platforms.results import report_of
-from domain.procurement.platforms.rules import NEEDS, SYSTEM_OF, tags
-from domain.procurement.rules.nodes import BOT_NODES, BotError, Errand, Node
+from domain.procurement.platforms.rules import NEEDS, tags
+from domain.procurement.rules.nodes import BOT_NODES, SYSTEM_OF, BotError, Errand, Node
 from domain.procurement.rules.outcomes import may_have_written
 from domain.procurement.rules.protocol import Search, Success
 

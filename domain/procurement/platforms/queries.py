@@ -14,9 +14,9 @@ from domain.core.transaction import Tx
 from domain.people.identity import actor_for
 from domain.people.rules import Kind, UserState
 from domain.people.tables import User
-from domain.procurement.platforms.rules import KEEPERS, SILENT_AFTER, SYSTEM_OF, PauseState, in_words, lacking, tag
+from domain.procurement.platforms.rules import KEEPERS, SILENT_AFTER, PauseState, in_words, lacking, tag
 from domain.procurement.platforms.tables import AccountPause, BotContact, Platform, Run
-from domain.procurement.rules.nodes import AttemptState, BotError, JobState
+from domain.procurement.rules.nodes import SYSTEM_OF, AttemptState, BotError, JobState
 from domain.procurement.tables import Attempt, Job
 
 _MOVE_IT = "在“机器人”页把本单改派到其他平台"

@@ -12,9 +12,9 @@ from domain.core.lifecycle import Standing
 from domain.core.transaction import Tx
 from domain.procurement.mapping.queries import current_version, rules_for
 from domain.procurement.platforms import queries
-from domain.procurement.platforms.rules import NEEDS, PAUSED_ACCOUNT, RESUME, SYSTEM_OF, PauseState, tag, tags
+from domain.procurement.platforms.rules import NEEDS, PAUSED_ACCOUNT, RESUME, PauseState, tag, tags
 from domain.procurement.platforms.tables import AccountPause, BotContact, Switch
-from domain.procurement.rules.nodes import AttemptState, Node
+from domain.procurement.rules.nodes import SYSTEM_OF, AttemptState, Node
 from domain.procurement.tables import Attempt, Job
 from domain.tasks.chasing import Request, open_task
 from domain.tasks.rules import Fact, Form, Picture

@@ -31,21 +31,6 @@ class Capability(Labelled):
     HTTP_CALLBACK = "http_callback", "回报结果和证据"
 
 
-class System(Labelled):
-    CONTRACTS = "CONTRACTS", "合同系统"
-    REBATES = "REBATES", "返利中心"
-    M5 = "M5", "M5"
-
-
-SYSTEM_OF = {
-    Node.CONTRACT_ENTRY: System.CONTRACTS,
-    Node.REBATE_HEADER: System.REBATES,
-    Node.REBATE_LINES: System.REBATES,
-    Node.REBATE_CHECK: System.REBATES,
-    Node.M5_ORDER: System.M5,
-    Node.M5_RECEIPT: System.M5,
-}
-
 _ON_THE_WEB = [Capability.WEB_UI, Capability.HTTP_CALLBACK]
 _ON_THE_DESKTOP = [Capability.DESKTOP_UI, Capability.HTTP_CALLBACK]
 NEEDS = {

@@ -16,10 +16,9 @@ from domain.procurement.platforms.rules import (
     SWITCH,
     PauseState,
     RunState,
-    System,
     YingdaoLink,
 )
-from domain.procurement.rules.nodes import Node
+from domain.procurement.rules.nodes import Node, System
 from domain.procurement.rules.protocol import Assignment
 
 

@@ -106,10 +106,6 @@ def spell(day: date, supplier: str, planner: str, kind: FileKind, like: str) -> 
     return "_".join((f"{day:%Y%m%d}", *people, kind.label)) + (f".{ending[0].rpartition('.')[2]}" if ending else "")
 
 
-def has_known_ending(name: str) -> bool:
-    return _ENDING.search(unicodedata.normalize("NFKC", name).strip()) is not None
-
-
 def fold(text: str) -> str:
     return "".join(unicodedata.normalize("NFKC", text).upper().split())
 

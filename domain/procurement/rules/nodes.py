@@ -31,6 +31,22 @@ WRITES = (Node.CONTRACT_ENTRY, Node.REBATE_HEADER, Node.REBATE_LINES, Node.M5_OR
 BOT_NODES = tuple(node for node in Node if node in WRITES or node is Node.REBATE_CHECK)
 
 
+class System(Labelled):
+    CONTRACTS = "CONTRACTS", "合同系统"
+    REBATES = "REBATES", "返利中心"
+    M5 = "M5", "M5"
+
+
+SYSTEM_OF = {
+    Node.CONTRACT_ENTRY: System.CONTRACTS,
+    Node.REBATE_HEADER: System.REBATES,
+    Node.REBATE_LINES: System.REBATES,
+    Node.REBATE_CHECK: System.REBATES,
+    Node.M5_ORDER: System.M5,
+    Node.M5_RECEIPT: System.M5,
+}
+
+
 def nodes_of(contract_type: ContractType | None) -> list[Node]:
     """Only batch contracts reach M5."""
     skipped = (Node.M5_ORDER, Node.M5_RECEIPT) if contract_type is ContractType.ANNUAL else ()
@@ -218,6 +234,8 @@ class BotError(Labelled):
     APPROVAL_REJECTED = "APPROVAL_REJECTED", "合同被审核驳回"
 
 
+# Those who can be given a task about a job.
+TASK_ROLES = (Role.PLANNER, Role.PURCHASING, Role.QUALITY, Role.OPS)
 # Every other error is for ops.
 ERROR_OWNERS = {
     BotError.NOT_APPROVED: Role.PLANNER,

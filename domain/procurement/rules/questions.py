@@ -9,8 +9,6 @@ from domain.procurement.rules.nodes import BOT_NODES, WRITES, BotError, Errand, 
 from domain.procurement.rules.words import trouble
 from domain.tasks.rules import Choice
 
-ROLES = (Role.PLANNER, Role.PURCHASING, Role.QUALITY, Role.OPS)
-
 
 @dataclass(frozen=True)
 class Question:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from domain.procurement.rules.contract import ContractType
-from domain.procurement.rules.nodes import BotError, JobState, Node, nodes_of
+from domain.procurement.rules.nodes import SYSTEM_OF, BotError, JobState, Node, node_after
 
 
 class Trouble(NamedTuple):
@@ -90,8 +90,7 @@ WORK = {
 
 def trouble(error: BotError, node: Node) -> Trouble:
     """With the system named as its users know it."""
-    system = {Node.CONTRACT_ENTRY: "合同系统", Node.M5_ORDER: "M5", Node.M5_RECEIPT: "M5"}.get(node, "返利中心")
-    return Trouble(*(text.replace("目标系统", system) for text in _TROUBLES[error]))
+    return Trouble(*(text.replace("目标系统", SYSTEM_OF[node].label) for text in _TROUBLES[error]))
 
 
 def what_follows(node: Node, contract_type: ContractType | None) -> str:
@@ -99,8 +98,7 @@ def what_follows(node: Node, contract_type: ContractType | None) -> str:
         return "之后本单就完成了。"
     if node is Node.CONTRACT_ENTRY:
         return "审核通过后进入返利中心。"
-    nodes = nodes_of(contract_type)
-    return f"下一步：{WORK[nodes[nodes.index(node) + 1]].doing}。"
+    return f"下一步：{WORK[node_after(node, contract_type)].doing}。"
 
 
 def once_resumed(state: JobState, node: Node, contract_type: ContractType | None) -> str:

@@ -10,12 +10,11 @@ from domain.core.actor import Role
 from domain.core.values import Input, Labelled, Name
 from domain.procurement.rules.contract import Clause, Code
 from domain.procurement.rules.naming import fold
-from domain.procurement.rules.nodes import BOT_NODES, BotError, Node
+from domain.procurement.rules.nodes import BOT_NODES, TASK_ROLES, BotError, Node
 from domain.procurement.rules.terms import Mode, Term, Unit, term_of
 
-TASK_ROLES = [Role.PLANNER, Role.PURCHASING, Role.QUALITY, Role.OPS]
 # The members that a column allows, where that is not all of them.
-OFFERED: dict[type[Labelled], list[Any]] = {Node: [node for node in Node if node in BOT_NODES], Role: TASK_ROLES}
+OFFERED: dict[type[Labelled], list[Any]] = {Node: list(BOT_NODES), Role: list(TASK_ROLES)}
 
 
 class Table(Labelled):
