@@ -12,7 +12,7 @@ from domain.core.errors import Conflict, Invalid
 from domain.core.transaction import Tx
 from domain.notifications.tables import Delivery
 from domain.statements.rules.formats import FileFormat
-from domain.statements.rules.sends import AWAITED, MOVING, TROUBLED, Outcome, SendPurpose, SendState
+from domain.statements.rules.sends import AWAITED, MOVING, TARGET_WITHDRAWN, TROUBLED, Outcome, SendPurpose, SendState
 from domain.statements.rules.states import STALE, Sending, StatementState
 from domain.statements.sends.orders import Order, place, usual_order
 from domain.statements.sends.standing import call_back, end, locked, note, restate
@@ -95,7 +95,7 @@ async def send_one(
         chosen = order.targets
     else:
         raise Conflict(_why_not_again(earlier))
-    resend_of = resend_of or (earlier.tried[-1].record if earlier.tried else None)
+    resend_of = resend_of or earlier.last_tried
     (record,) = await place(tx, [Order(summary, chosen, purpose, file_format=file_format, resend_of=resend_of)])
     return record
 
@@ -155,7 +155,7 @@ async def switch_target(tx: Tx, target_id: UUID, action: str) -> Target:
     found = await locked(tx, await tx.all(select(SendRecord.statement_id).join(SendResult).where(*unsettled)))
     if not target.is_active:
         legs = [(send, leg) for summary in found for send in summary.sends for leg in send.legs]
-        await call_back(tx, [each for each in legs if each[1].target is target], "发出前，这个对象被停用或解绑了")
+        await call_back(tx, [each for each in legs if each[1].target is target], TARGET_WITHDRAWN)
     await restate(tx, found)
     return target
 

@@ -181,6 +181,6 @@ def _packed(filed: Filed) -> Packed:
         refers_to=_REFERENCES.dump_json(document.references).decode(),
         goods=_GOODS.dump_json(filed.goods).decode(),
         due_date=filed.due_date,
-        subtype=filed.subtype,
+        subtype=document.subtype,
         digest=filed.digest,
     )

@@ -77,7 +77,6 @@ class Filed:
     document: Document
     goods: tuple[Goods, ...]
     due_date: date | None
-    subtype: str
     row: int
     # Equal for equal content, however the file spells and orders it.
     digest: str

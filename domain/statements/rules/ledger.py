@@ -191,7 +191,7 @@ def _document(lines: Sequence[Line]) -> Filed:
         sorted(map(_spelt, goods)),
     )
     digest = hashlib.sha256(repr(content).encode()).hexdigest()
-    return Filed(customer, document, tuple(goods), due_date, subtype, lines[0].row, digest)
+    return Filed(customer, document, tuple(goods), due_date, lines[0].row, digest)
 
 
 def _unsigned(goods: Goods) -> Goods:

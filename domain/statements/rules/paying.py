@@ -85,4 +85,4 @@ def filed(movement: Movement, customer: str, unpaid: Mapping[Key, int]) -> Filed
             if left and key.type is DocumentType.SALE:
                 references.append(Reference(key.number, min(debt, left), 0))
             left -= min(debt, left)
-    return Filed(customer, replace(document, references=tuple(references)), (), None, "", 0, PAID_ONLINE)
+    return Filed(customer, replace(document, references=tuple(references)), (), None, 0, PAID_ONLINE)

@@ -34,7 +34,7 @@ def preview_month(ledger: Ledger, month: date, zone: ZoneInfo, issuer: str) -> l
             continue
         drawn = draw_up(window, postings)
         if drawn.figures.opening or drawn.entries:
-            keys = [Key(entry.type, entry.number) for entry in drawn.entries]
+            keys = [entry.key for entry in drawn.entries]
             sheet = Sheet(
                 issuer=issuer,
                 number=f"预览{month:%Y%m}-{len(previews) + 1:04}",

@@ -13,6 +13,9 @@ from domain.statements.rules.targets import TargetKind
 TARGET = register("send_target", "发送对象", CLERKS, Move("unbind", "解绑", tuple(Standing), Standing.DISABLED, CLERKS))
 
 
+TARGET_WITHDRAWN = "发出前，这个对象被停用或解绑了"
+
+
 class SendPurpose(Labelled):
     STATEMENT = "STATEMENT", "对账单"
     # It carries no file, and leaves the statement's sent status alone.

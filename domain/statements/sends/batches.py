@@ -13,7 +13,15 @@ from domain.core.transaction import Tx
 from domain.core.workflows import Progress
 from domain.statements.links import paths_for, replies_to
 from domain.statements.rules.replies import ReplyState
-from domain.statements.rules.sends import BatchState, BatchStep, Notice, Outcome, SendPurpose, SendState
+from domain.statements.rules.sends import (
+    TARGET_WITHDRAWN,
+    BatchState,
+    BatchStep,
+    Notice,
+    Outcome,
+    SendPurpose,
+    SendState,
+)
 from domain.statements.rules.states import CYCLE, STALE, StatementState
 from domain.statements.sends.messages import message
 from domain.statements.sends.orders import place, usual_order
@@ -64,12 +72,12 @@ async def queue(tx: Tx, batch_id: UUID, files: Mapping[UUID, UUID | str | None])
                     elif isinstance(file, str):
                         end(send, leg, Outcome.FAILED, file)
                     elif not leg.target.is_active:
-                        end(send, leg, Outcome.FAILED, "发出前，这个对象被停用或解绑了")
+                        end(send, leg, Outcome.FAILED, TARGET_WITHDRAWN)
                     elif restore and send.record.created_at < restore.restored_at:
                         end(send, leg, Outcome.FAILED, _MAY_HAVE_GONE)
                     else:
                         going.append((summary.statement, send, leg, file))
-    paths = await paths_for(tx, list({statement.id: statement for statement, *_ in going}.values()))
+    paths = await paths_for(tx, [statement for statement, *_ in going])
     answered = {id for id, reply in (await replies_to(tx, paths)).items() if reply.state is ReplyState.ANSWERED}
     zone = (await tx.site()).calendar.zone
     deliveries = [

@@ -41,7 +41,7 @@ def usual_order(
         reached_nobody = all(leg.result.outcome is Outcome.FAILED for leg in earlier.latest.values())
         if any(target.is_active for target in targets) or not reached_nobody:
             return None
-    return Order(summary, owed, purpose, None, file_format, earlier.tried[-1].record if earlier.tried else None)
+    return Order(summary, owed, purpose, None, file_format, earlier.last_tried)
 
 
 async def place(

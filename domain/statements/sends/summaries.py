@@ -46,6 +46,10 @@ class Summary:
         return [send for send in self.sends if send.record.state is not SendState.NOT_NEEDED]
 
     @property
+    def last_tried(self) -> SendRecord | None:
+        return self.tried[-1].record if self.tried else None
+
+    @property
     def latest(self) -> dict[UUID, Leg]:
         """By target. Trouble with one that is no longer in use stops counting once another was tried."""
         legs = {leg.target.id: leg for send in self.tried for leg in send.legs}
