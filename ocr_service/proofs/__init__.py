@@ -44,8 +44,8 @@ def prove(
         "supplier_name": terms.supplier(first, second, named),
         "planner_name": terms.planner(first, second, named),
         "contract_no": terms.contract_number(first, second, number_formats),
-        "settlement_text": terms.wording(first, second, "settlement_text", "结算方式"),
-        "payment_term_text": terms.wording(first, second, "payment_term_text", "付款期限"),
+        "settlement_text": terms.wording(first, second, "settlement_text"),
+        "payment_term_text": terms.wording(first, second, "payment_term_text"),
         "total_amount": total,
     }
     cells = {f"items[{index}].{column}": cell for index, row in enumerate(rows) for column, cell in row.items()}

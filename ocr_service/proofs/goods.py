@@ -10,7 +10,7 @@ from opencc import OpenCC
 from ocr_service import values
 from ocr_service.fields import Draft
 from ocr_service.proofs import blur
-from ocr_service.proofs.verdict import Verdict, disagreement, not_read
+from ocr_service.proofs.verdict import FIELD_TITLES, Verdict, disagreement, not_read
 from ocr_service.table import FIGURES, WORDS, Row
 from ocr_service.text import CERTAIN, SURE, Span
 
@@ -152,7 +152,7 @@ def _number(where: str, name: str, other: Row, row: Row, adds_up: bool) -> Verdi
 def _total(first: Draft, second: Draft, added: Decimal | None) -> Verdict:
     figures, capitals = _stated("total_amount", second, first), _stated("capitals", second, first)
     if not figures and not capitals:
-        return not_read("合计金额")
+        return not_read(FIELD_TITLES["total_amount"])
     in_words = [value for value, _ in capitals]
     total, span = max(figures or capitals, key=lambda each: (each[0] in in_words, each[0] == added))
     if in_words and total not in in_words:

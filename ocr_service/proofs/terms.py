@@ -10,8 +10,8 @@ from unicodedata import normalize
 
 from ocr_service import values
 from ocr_service.fields import Draft
-from ocr_service.proofs.verdict import SURE, Verdict, disagreement, not_read
-from ocr_service.text import Span
+from ocr_service.proofs.verdict import FIELD_TITLES, Verdict, disagreement, not_read
+from ocr_service.text import SURE, Span
 from ocr_service.vocabulary import phrase, says
 
 _LOOK_ALIKE = {char: group for group in ("O0o", "I1l") for char in group}
@@ -32,8 +32,8 @@ class FileName:
         return cls(*match.groups()) if match else cls()
 
 
-def wording(first: Draft, second: Draft, field: str, title: str) -> Verdict:
-    span = second.first(field) or first.first(field)
+def wording(first: Draft, second: Draft, field: str) -> Verdict:
+    title, span = FIELD_TITLES[field], second.first(field) or first.first(field)
     if not span:
         return not_read(title)
     if any(span.glyphs[0] in options.glyphs for options in second.unchosen):
@@ -42,12 +42,12 @@ def wording(first: Draft, second: Draft, field: str, title: str) -> Verdict:
 
 
 def supplier(first: Draft, second: Draft, named: FileName) -> Verdict:
-    field, title = "supplier_name", "供应商名称"
+    field, title = "supplier_name", FIELD_TITLES["supplier_name"]
     if not first.first(field) and not second.first(field):
         return _party_in_file_name(first, second, named)
     if exact := _as_named(first, second, field, named.supplier):
         return Verdict(exact.printed, exact, _unclear(second, field, title), corroborated=True)
-    verdict = wording(first, second, field, title)
+    verdict = wording(first, second, field)
     if verdict.doubt:
         return verdict
     if named.supplier not in verdict.span.text:
@@ -61,7 +61,7 @@ def planner(first: Draft, second: Draft, named: FileName) -> Verdict:
     field = "planner_name"
     if exact := _as_named(first, second, field, named.planner):
         return Verdict(exact.printed, exact, corroborated=True)
-    verdict = wording(first, second, field, "计划员")
+    verdict = wording(first, second, field)
     if not verdict.value:
         return Verdict()  # many contracts do not print one
     if named.planner:
@@ -71,7 +71,7 @@ def planner(first: Draft, second: Draft, named: FileName) -> Verdict:
 
 def contract_number(first: Draft, second: Draft, formats: Sequence[str]) -> Verdict:
     """Both models confuse O with 0 and I with 1 in the same places, so only a format can settle those."""
-    field, title = "contract_no", "合同编号"
+    field, title = "contract_no", FIELD_TITLES["contract_no"]
     span = second.first(field) or first.first(field)
     if not span:
         return not_read(title)
@@ -156,12 +156,13 @@ def _as_named(first: Draft, second: Draft, field: str, name: str) -> Span | None
 
 def _party_in_file_name(first: Draft, second: Draft, named: FileName) -> Verdict:
     """With only 甲方 and 乙方 printed, either may be the supplier."""
+    title = FIELD_TITLES["supplier_name"]
     parties = {span.text: span for span in second.found["party"] if named.supplier and named.supplier in span.text}
     if len(parties) != 1:
-        return not_read("供应商名称")
+        return not_read(title)
     (span,) = parties.values()
     proved = span.text == named.supplier or (span.score >= SURE and span.text in (s.text for s in first.found["party"]))
-    doubt = None if proved else disagreement("供应商名称", Span(), span)
+    doubt = None if proved else disagreement(title, Span(), span)
     return Verdict(span.printed, span, doubt, corroborated=span.text == named.supplier)
 
 

@@ -6,18 +6,9 @@ from dataclasses import replace
 
 from ocr_service.marks import Mark
 from ocr_service.proofs import goods
-from ocr_service.proofs.verdict import Verdict
+from ocr_service.proofs.verdict import FIELD_TITLES, Verdict
 from ocr_service.text import Span
 
-TITLES = {
-    "supplier_name": "供应商名称",
-    "planner_name": "计划员",
-    "contract_no": "合同编号",
-    "settlement_text": "结算方式",
-    "payment_term_text": "付款期限",
-    "contract_validity": "合同有效期",
-    "total_amount": "合计金额",
-}
 # In characters, sideways and up or down from the middle of a value's characters.
 # A seal may hide a value's end, and a correction is written beside it or between the lines.
 REACH = {"seal": (1.7, 0.5), "pen": (3.0, 1.3)}
@@ -75,4 +66,4 @@ def _stretches(span: Span, page: int) -> Iterator[tuple[float, float, float]]:
 def _title(field: str) -> str:
     if cell := re.fullmatch(r"items\[(\d+)]\.(\w+)", field):
         return f"第 {int(cell[1]) + 1} 行的{goods.TITLES[cell[2]]}"
-    return TITLES[field]
+    return FIELD_TITLES[field]

@@ -2,8 +2,17 @@
 
 from dataclasses import dataclass, field
 
-from ocr_service.text import SURE as SURE
 from ocr_service.text import Span
+
+FIELD_TITLES = {
+    "supplier_name": "供应商名称",
+    "planner_name": "计划员",
+    "contract_no": "合同编号",
+    "settlement_text": "结算方式",
+    "payment_term_text": "付款期限",
+    "contract_validity": "合同有效期",
+    "total_amount": "合计金额",
+}
 
 
 @dataclass(frozen=True)
