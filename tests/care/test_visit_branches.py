@@ -3,7 +3,7 @@
 import asyncio
 from contextlib import suppress
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, time, timedelta
 from uuid import UUID
 
 import pytest
@@ -23,6 +23,7 @@ from domain.core.actor import Actor
 from domain.core.errors import Duplicate
 from domain.people.tables import User
 from domain.tasks.tables import Task
+from sandbox.books import CHINA
 from sandbox.client import eventually
 from sandbox.demo.care.agency import GATE, hire_agency, register_household
 from sandbox.demo.care.visits import Visit, make_order, sign_off
@@ -165,6 +166,20 @@ async def test_two_carers_each_accept_and_check_in_and_one_who_never_comes_is_fl
     await replace(alone, agency=partner).accept()
     await alone.drive_to("ORDER_COMPLETED")
     assert (await alone.read()).items() >= {"flags": ["SHORT_HANDED"], "held": True}.items()
+
+
+async def test_a_visit_that_an_exception_moves_is_not_offered_its_old_times(agency, household):
+    nine = datetime.combine(TODAY + timedelta(1), time(9), CHINA)
+    visit = await make_order(agency, household, nine - datetime.now(UTC), leewayMinutes=60)
+    await visit.drive_to("ORDER_ACCEPTED")
+    await visit.report("CARER_UNABLE", "上午去不了")
+    three = nine.replace(hour=15)
+    await visit.handle("REASSIGN", "改到下午", startsAt=three.isoformat())
+
+    offered = await agency.dispatcher.get(f"/api/hss/admin/work-orders/{visit.id}/prospects")
+    assert [datetime.fromisoformat(start["at"]) for start in offered["starts"]] == [three]
+    back = visit.as_dispatcher("assign", {"staffId": agency.carer.id, "startsAt": nine.isoformat()})
+    assert (await refusal(back)).status == 400
 
 
 @pytest.mark.slow

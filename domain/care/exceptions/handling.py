@@ -73,7 +73,9 @@ async def _move(tx: Tx, order: WorkOrder, starts_at: datetime) -> None:
     # The day decides the plan's slot, the price in force and the insurance period.
     if day != order.service_date:
         raise Invalid.field("startsAt", "只能改到当天的其他时间。要改天上门，请关闭异常后另建工单")
-    order.starts_at, order.ends_at = starts_at, starts_at + (order.ends_at - order.starts_at)
+    order.starts_at, order.ends_at = starts_at, starts_at + order.length
+    # The leeway lay around the old start, so the board and the planner would move the visit back into it.
+    order.earliest_start = order.latest_start = None
     await tell_family(tx, order, Purpose.CHANGE, "moved", "时间调整", "这次服务改到了新的时间。")
 
 
