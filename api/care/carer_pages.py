@@ -27,8 +27,10 @@ from domain.care.visits.tables import WorkOrder
 from domain.core.actor import Actor, Role
 from domain.core.queries import page_of
 from domain.core.transaction import Tx
+from domain.dispatch import staff, terms
 from domain.dispatch.rules.positions import CoordinateSystem
-from domain.dispatch.tables import Qualification, Skill
+from domain.dispatch.rules.roster import LEVELS
+from domain.dispatch.tables import Skill
 from domain.people import flags
 from domain.people.routing import route
 
@@ -75,14 +77,12 @@ async def past_visits(render: Render, paging: Paged) -> Response:
 async def qualifications(render: Render) -> Response:
     tx = render.tx
     tx.actor.require(Role.CARER)
-    mine = tx.select(Qualification).filter_by(staff_id=tx.actor.id).order_by(col(Qualification.valid_until).desc())
-    today = await tx.today()
     return await render(
         "care/carer/qualifications.html",
-        certificates=await tx.all(mine),
-        skills={skill.code: skill.name for skill in await tx.all(tx.select(Skill))},
-        today=today,
-        soon=today + _RENEWAL_NOTICE,
+        certificates=await staff.qualifications_of(tx, tx.actor.id),
+        skills=await terms.names(tx, Skill),
+        levels=LEVELS,
+        soon=await tx.today() + _RENEWAL_NOTICE,
     )
 
 

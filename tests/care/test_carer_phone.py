@@ -307,10 +307,13 @@ async def test_a_carer_reads_their_own_messages_certificates_and_visits_only(com
     assert (await carer.post(f"/api/hss/delivery/messages/{message['id']}/read"))["status"] == "READ"
 
     soon = datetime.now(UTC) + timedelta(days=9)
-    await certify(company.admin, carer.id, name="<b>急救证</b>", validUntil=str(soon.date()))
+    first_aid = await certify(company.admin, carer.id, name="<b>急救证</b>", validUntil=str(soon.date()))
     certificates = (await carer.request("GET", "/h5/visits/qualifications")).text
     assert "&lt;b&gt;急救证" in certificates
-    assert "即将到期" in certificates
+    assert ("即将到期" in certificates, "已停用" in certificates, "中级" in certificates) == (True, False, True)
+    await company.admin.post(f"/api/hss/master/qualifications/{first_aid['id']}/disable")
+    certificates = (await carer.request("GET", "/h5/visits/qualifications")).text
+    assert ("即将到期" in certificates, "已停用" in certificates) == (False, True)
 
     async def unchanged():
         """Asked again if an edition happens to end between the two requests."""
