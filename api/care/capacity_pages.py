@@ -17,7 +17,7 @@ from domain.care.capacity.rules.balance import Balance, Figures
 from domain.care.capacity.rules.demand import Source
 from domain.care.capacity.rules.lifecycles import AlertState
 from domain.care.capacity.tables import Alert
-from domain.care.plans.rules.schedule import DAY
+from domain.care.dates import DAY
 from domain.core.queries import Page, count, page_of
 from domain.core.values import Day
 from domain.dispatch import terms

@@ -42,7 +42,7 @@ async def list_my_open_orders(tx: Read, paging: Paged) -> Envelope[Listing[Order
 
 @router.get("/delivery/work-orders/today")
 async def list_my_orders_today(tx: Read, paging: Paged) -> Envelope[Listing[OrderSummary]]:
-    query = await queries.my_round(tx, tx.now.astimezone((await tx.site()).calendar.zone).date())
+    query = await queries.my_round(tx, await tx.today())
     return ok(await summaries(tx, await page_of(tx, query, paging, default="startsAt,asc")))
 
 

@@ -5,7 +5,7 @@ from datetime import date, datetime, time, timedelta
 from uuid import UUID
 
 from activities.services import Services
-from domain.care.claims.rules import month_before
+from domain.care.dates import month_before
 from domain.care.patients.tables import Patient
 from domain.care.visits.making import Booking, PastVisit, record_past_visits
 from domain.care.visits.rules.inputs import NewItem

@@ -6,7 +6,7 @@ from uuid import UUID, uuid4
 import pytest
 from openpyxl import load_workbook
 
-from domain.care.claims.rules import month_before
+from domain.care.dates import month_before
 from domain.core.workflows import Ref
 from gateways.temporal import TASK_QUEUE
 from sandbox.client import eventually

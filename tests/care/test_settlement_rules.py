@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from domain.care.claims.rules import NewClaim, RefusedLines, month_after, month_before
+from domain.care.claims.rules import NewClaim, RefusedLines
+from domain.care.dates import month_after, month_before
 from domain.care.insurance.covers import in_force
 from domain.care.insurance.rules.policies import CoverDetails, require_head_office
 from domain.care.insurance.rules.split import Allowance, Benefit, CapOn, CapPeriod, Terms

@@ -9,7 +9,7 @@ from api.care.performance.routes import AnyMonth, AnyState
 from api.care.performance.views import lines_seen_by
 from api.dependencies import Paged, Read, Words
 from api.pages import Render, page_router
-from domain.care.claims.rules import month_before
+from domain.care.dates import month_before
 from domain.care.performance import versions
 from domain.care.performance.approving import APPROVAL
 from domain.care.performance.rules.inputs import LARGEST_BATCH, SUGGESTED, Way

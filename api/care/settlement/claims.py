@@ -15,9 +15,10 @@ from api.files.routes import as_file
 from api.pages import Render, page_router
 from domain.care.claims import claiming, refusals
 from domain.care.claims.queries import claimable, rows_of
-from domain.care.claims.rules import CLAIM, REFUSED, LineState, NewClaim, RefusedLines, month_before
+from domain.care.claims.rules import CLAIM, REFUSED, LineState, NewClaim, RefusedLines
 from domain.care.claims.tables import Claim
 from domain.care.claims.workbook import claim_workbook
+from domain.care.dates import month_before
 from domain.care.insurance import policies
 from domain.care.insurance.rules.policies import is_head_office
 from domain.care.privacy.rules import AccessKind

@@ -9,7 +9,7 @@ from api.care.settlement.views import log_access
 from api.dependencies import BLANK_IS_NONE, Paged
 from api.pages import Render, page_router
 from domain.care.archive.keeping import editions_of
-from domain.care.claims.rules import month_before
+from domain.care.dates import month_before
 from domain.care.insurance.tables import PolicyVersion
 from domain.care.privacy.rules import AccessKind
 from domain.care.settlements import generating, queries, refunding

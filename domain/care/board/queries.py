@@ -8,7 +8,8 @@ from uuid import UUID
 
 from sqlmodel import col
 
-from domain.care.board.rules.timeline import Axis, Journey, journeys, rows_for, whole_day
+from domain.care.board.rules.timeline import Axis, Journey, journeys, rows_for
+from domain.care.dates import whole_day
 from domain.care.visits.queries import Visit, visits_of
 from domain.care.visits.rules.lifecycles import CALLED_OFF, UNSTARTED
 from domain.care.visits.tables import WorkOrder

@@ -9,9 +9,9 @@ from uuid import UUID
 from sqlmodel import col, select
 
 from domain.care.capacity import survey
-from domain.care.capacity.rules.demand import Area, Need, error_of, whole
+from domain.care.capacity.rules.demand import Area, Need, error_of
 from domain.care.capacity.tables import Forecast
-from domain.care.plans.rules.schedule import DAY
+from domain.care.dates import DAY, whole_day
 from domain.core.queries import among
 from domain.core.transaction import Tx
 from domain.core.values import Shape
@@ -55,7 +55,7 @@ async def past_of(tx: Tx, ground: survey.Ground, areas: Sequence[Area], first: d
     days = sorted({each.day for each in forecasts})
     needs = await survey.ordered(tx, ground, days[0] - DAY, days[-1]) if days else []
     needs = sorted((need for need in needs if need.area.org_id in org_ids), key=lambda need: need.job.span)
-    hours = {day: whole(day, ground.site.zone) for day in days}
+    hours = {day: whole_day(day, ground.site.zone) for day in days}
     served = {day: [(n, spent) for n in needs if (spent := n.minutes_on(hours[day], travel))] for day in days}
     return Past(forecasts, served)
 

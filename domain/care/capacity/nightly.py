@@ -13,7 +13,7 @@ from domain.care.capacity import alerts, survey
 from domain.care.capacity.rules.balance import Figures
 from domain.care.capacity.rules.lifecycles import Gap
 from domain.care.capacity.tables import Alert, Forecast, Grid
-from domain.care.plans.rules.schedule import DAY
+from domain.care.dates import DAY
 from domain.care.plans.tables import Course
 from domain.core.schedules import ScheduledJob
 from domain.core.transaction import Tx

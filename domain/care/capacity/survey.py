@@ -10,13 +10,13 @@ from sqlalchemy import ColumnElement, func
 from sqlmodel import col, select
 
 from domain.care.capacity.rules.balance import Balance, balance_on
-from domain.care.capacity.rules.demand import Area, Need, Source, area_of, still_to_come, whole
+from domain.care.capacity.rules.demand import Area, Need, Source, area_of, still_to_come
 from domain.care.capacity.rules.lifecycles import READERS
 from domain.care.capacity.rules.supply import Duty
 from domain.care.capacity.tables import Grid
+from domain.care.dates import DAY, whole_day
 from domain.care.patients.tables import Patient
 from domain.care.plans import scheduling
-from domain.care.plans.rules.schedule import DAY
 from domain.care.plans.tables import Appointment, Plan
 from domain.care.visits.rules.lifecycles import CALLED_OFF
 from domain.care.visits.tables import WorkOrder
@@ -147,7 +147,7 @@ async def _expected(tx: Tx, ground: Ground, days: Sequence[date]) -> list[Need]:
 async def _people(tx: Tx, ground: Ground, first: date, last: date) -> list[Person]:
     """Without their care orders, which are demand: whoever has one now, another may take it."""
     zone = ground.site.zone
-    during = Span(whole(first, zone).starts_at, whole(last + DAY, zone).ends_at)
+    during = Span(whole_day(first, zone).starts_at, whole_day(last + DAY, zone).ends_at)
     people = await pool.people(tx, list(ground.carers.values()), during)
     booked = {each.job_id for person in people for each in person.bookings}
     care = set(await tx.all(select(WorkOrder.id).where(among(WorkOrder.id, booked))))

@@ -9,8 +9,9 @@ from sqlmodel import col
 from sqlmodel.sql.expression import SelectOfScalar
 
 from domain.care.claims.queries import claimable, rows_of
-from domain.care.claims.rules import CLAIM, ClaimState, LineState, NewClaim, month_after, month_before
+from domain.care.claims.rules import CLAIM, ClaimState, LineState, NewClaim
 from domain.care.claims.tables import Claim, ClaimLine
+from domain.care.dates import month_after, month_before
 from domain.care.insurance.rules.policies import require_head_office
 from domain.care.insurance.tables import Cover, Policy
 from domain.care.settlements import debts

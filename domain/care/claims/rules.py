@@ -1,4 +1,3 @@
-from datetime import date, timedelta
 from uuid import UUID
 
 from pydantic import Field, field_validator
@@ -63,11 +62,3 @@ class RefusedLines(Input):
         if outcome not in REFUSED:
             raise ValueError("不是可选的值")
         return outcome
-
-
-def month_after(month: date) -> date:
-    return (month.replace(day=1) + timedelta(days=31)).replace(day=1)
-
-
-def month_before(day: date) -> date:
-    return (day.replace(day=1) - timedelta(days=1)).replace(day=1)

@@ -5,7 +5,7 @@ All have `id`, `number`, `at`, `status`, `kind`, `area`, `patient_id`, `patient_
 
 from collections.abc import Callable, Set
 from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta
+from datetime import datetime, timedelta
 from typing import Any
 from uuid import UUID
 
@@ -30,6 +30,7 @@ from sqlalchemy.dialects.postgresql import JSONB, array, distinct_on
 from sqlmodel import col
 
 from config.site import SiteSettings
+from domain.care.dates import midnight
 from domain.care.exceptions.rules import Trouble
 from domain.care.exceptions.tables import VisitException
 from domain.care.insights.rules import Dimension, Period
@@ -63,15 +64,13 @@ class Lens:
     period: Period
     org_id: UUID | None
 
-    def midnight(self, day: date) -> datetime:
-        return datetime.combine(day, time(), self.site.calendar.zone)
-
     def local(self, moment: Any) -> Any:
         return func.timezone(self.site.calendar.timezone, moment)
 
     def during(self, moment: Any, lead: timedelta = timedelta()) -> Any:
         since, until = self.period.since - lead, self.period.until + timedelta(1)
-        return and_(moment >= self.midnight(since), moment < self.midnight(until))
+        zone = self.site.calendar.zone
+        return and_(moment >= midnight(since, zone), moment < midnight(until, zone))
 
     def within(self, org_id: Any) -> Any:
         below = select(col(Organisation.id)).where(col(Organisation.path).contains([self.org_id]))

@@ -7,7 +7,7 @@ from uuid import UUID
 
 from sqlmodel import col, select
 
-from domain.care.claims.rules import month_before
+from domain.care.dates import month_before
 from domain.care.performance import approving, facts, versions
 from domain.care.performance.rules import carrying
 from domain.care.performance.rules.earning import lines_for

@@ -8,7 +8,7 @@ from uuid import UUID
 from sqlalchemy import ColumnElement, and_, or_
 from sqlmodel import col, select
 
-from domain.care.claims.rules import month_after
+from domain.care.dates import month_after
 from domain.care.exceptions.rules import Trouble
 from domain.care.exceptions.tables import VisitException
 from domain.care.performance.rules.earning import Breach, Facts, Grievance, Involvement, Visit

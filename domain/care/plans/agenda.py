@@ -7,10 +7,11 @@ from uuid import UUID
 from sqlmodel import col
 
 from domain.care.applications.tables import Application
+from domain.care.dates import DAY, midnight
 from domain.care.plans import queries, scheduling
 from domain.care.plans.rules.lifecycles import RUNNING, UNSIGNED, CourseState, Duty, PlanState
 from domain.care.plans.rules.questions import GROUNDLESS
-from domain.care.plans.rules.schedule import DAY, midnight, next_turn
+from domain.care.plans.rules.schedule import next_turn
 from domain.care.plans.tables import Course, Plan
 from domain.core.actor import Role
 from domain.core.transaction import Tx

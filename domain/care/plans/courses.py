@@ -6,10 +6,11 @@ from uuid import UUID
 from domain.care.applications.rules import ApplicationState
 from domain.care.applications.tables import Application
 from domain.care.assessments.grades import Risk
+from domain.care.dates import midnight
 from domain.care.patients.tables import Patient
 from domain.care.plans import queries
 from domain.care.plans.rules.lifecycles import PLAN, RUNNING, UNSIGNED, CourseState, PlanState
-from domain.care.plans.rules.schedule import midnight, renewal_day
+from domain.care.plans.rules.schedule import renewal_day
 from domain.care.plans.tables import Course, Plan
 from domain.core.errors import Conflict, RuleBroken
 from domain.core.transaction import Tx

@@ -5,10 +5,11 @@ from uuid import UUID
 
 from sqlmodel import col
 
+from domain.care.dates import DAY, midnight
 from domain.care.family.purposes import Purpose
 from domain.care.patients.tables import Patient
 from domain.care.plans import courses, queries, running, scheduling
-from domain.care.plans.rules.schedule import DAY, midnight, overlap
+from domain.care.plans.rules.schedule import overlap
 from domain.care.plans.rules.terms import Absence, Return
 from domain.care.plans.tables import Course, Pause, Plan
 from domain.care.plans.telling import tell_family

@@ -10,10 +10,11 @@ from sqlmodel import col, select
 from sqlmodel.sql.expression import SelectOfScalar
 
 from domain.care.assessments.grades import Risk
+from domain.care.dates import DAY
 from domain.care.patients.tables import Patient
 from domain.care.plans import courses, queries
 from domain.care.plans.rules.lifecycles import RUNNING
-from domain.care.plans.rules.schedule import DAY, Occurrence, occurrences
+from domain.care.plans.rules.schedule import Occurrence, occurrences
 from domain.care.plans.rules.terms import Generation
 from domain.care.plans.tables import Appointment, Course, Pause, Plan
 from domain.care.visits import making

@@ -2,6 +2,7 @@
 
 from uuid import UUID, uuid4
 
+from domain.care.dates import DAY
 from domain.care.family.purposes import Purpose
 from domain.care.family.queries import require_right
 from domain.care.family.rules import Right
@@ -10,7 +11,7 @@ from domain.care.objections.rules import Target
 from domain.care.patients.tables import Patient
 from domain.care.plans import courses, drafting, pricing, queries, running, scheduling
 from domain.care.plans.rules.lifecycles import PLAN, RUNNING, PlanState
-from domain.care.plans.rules.schedule import DAY, first_day
+from domain.care.plans.rules.schedule import first_day
 from domain.care.plans.rules.terms import Adoption, RecordedSignature, Signature, SignMethod
 from domain.care.plans.tables import Course, Plan
 from domain.care.plans.telling import tell_family

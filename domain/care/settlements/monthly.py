@@ -7,7 +7,7 @@ from uuid import UUID
 from sqlmodel import select
 
 from domain.care.claims import claiming
-from domain.care.claims.rules import month_after, month_before
+from domain.care.dates import month_after, month_before
 from domain.care.insurance.tables import Policy
 from domain.care.settlements.generating import run_batch
 from domain.care.settlements.queries import unsettled

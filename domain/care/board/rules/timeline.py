@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import date, datetime, time, timedelta
 from itertools import pairwise
 from typing import NamedTuple, Self
 from zoneinfo import ZoneInfo
 
+from domain.care.dates import MINUTE, whole_day
 from domain.dispatch.rules.fitness import Booking, Site, Span
 
 _HOUR = timedelta(hours=1)
@@ -27,10 +28,6 @@ class Journey(NamedTuple):
     minutes: int
     # The gap between the two jobs is shorter than the way.
     tight: bool
-
-
-def whole_day(day: date, zone: ZoneInfo) -> Span:
-    return Span(*(datetime.combine(each, time(), zone).astimezone(UTC) for each in (day, day + timedelta(1))))
 
 
 @dataclass(frozen=True)
@@ -78,7 +75,7 @@ def journeys(bookings: Iterable[Booking], site: Site) -> Iterator[Journey]:
         free, due = before.span.ends_at, after.span.starts_at
         if way := site.travel(before.position, after.position):
             span = Span(min(due, max(free, due - way)), due)
-            yield Journey(span, way // timedelta(minutes=1), due - free < way and not before.finished)
+            yield Journey(span, way // MINUTE, due - free < way and not before.finished)
 
 
 def starts_to_offer(present: datetime, earliest: datetime, latest: datetime, now: datetime) -> list[datetime]:

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from datetime import date
 from uuid import UUID
 
-from domain.care.capacity.rules.demand import Area, Need, Source, whole
+from domain.care.capacity.rules.demand import Area, Need, Source
 from domain.care.capacity.rules.sharing import share
 from domain.care.capacity.rules.supply import Duty, duties_on, takers
+from domain.care.dates import whole_day
 from domain.dispatch.rules.fitness import Person, Site
 
 # Time is shared in whole seconds, since an expected visit is a fraction of one.
@@ -81,7 +82,7 @@ class Balance:
 
 
 def balance_on(day: date, needs: Iterable[Need], people: Sequence[Person], site: Site, travel: int) -> Balance:
-    hours, duties = whole(day, site.zone), duties_on(day, people, site)
+    hours, duties = whole_day(day, site.zone), duties_on(day, people, site)
     needs = sorted((need for need in needs if need.job.span.overlaps(hours)), key=lambda n: (n.job.span, n.number))
     rows = [
         (need, max(round(need.minutes_on(hours, travel) * _SECONDS), 1), able)

@@ -2,16 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import date, datetime, timedelta
+from datetime import date, datetime
 from typing import NamedTuple
 from uuid import UUID
-from zoneinfo import ZoneInfo
 
-from domain.care.plans.rules.schedule import DAY, midnight
+from domain.care.dates import DAY, MINUTE
 from domain.core.values import Labelled
 from domain.dispatch.rules.fitness import Job, Site, Span
-
-MINUTE = timedelta(minutes=1)
 
 
 class Source(Labelled):
@@ -51,10 +48,6 @@ class Need:
             return 0
         within = (min(span.ends_at, day.ends_at) - max(span.starts_at, day.starts_at)) / MINUTE
         return (within + travel * (span.starts_at >= day.starts_at)) * self.carers * self.likelihood
-
-
-def whole(day: date, zone: ZoneInfo) -> Span:
-    return Span(midnight(day, zone), midnight(day + DAY, zone))
 
 
 def area_of(org_id: UUID, region_code: str | None, areas: Sequence[Area], site: Site) -> Area:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from datetime import UTC, date
 from uuid import UUID
 
-from domain.care.capacity.rules.demand import MINUTE, Area, Need, whole
-from domain.care.plans.rules.schedule import DAY
+from domain.care.capacity.rules.demand import Area, Need
+from domain.care.dates import DAY, MINUTE, whole_day
 from domain.dispatch.rules.fitness import Person, Site, Span, covers, may_ever_take, shifts_around, worked_on
 from domain.dispatch.rules.roster import StaffState
 
@@ -34,7 +34,7 @@ class Duty:
 
 def duties_on(day: date, people: Sequence[Person], site: Site) -> list[Duty]:
     """Of all who are in post and have a shift, even if leave takes the whole of it."""
-    hours, duties = whole(day, site.zone), []
+    hours, duties = whole_day(day, site.zone), []
     for person in people:
         if person.terms is None or person.standing is not StaffState.ACTIVE:
             continue

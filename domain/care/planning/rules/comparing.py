@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from uuid import UUID
 
-from domain.care.planning.rules.layout import MINUTE, Seating
+from domain.care.dates import MINUTE
+from domain.care.planning.rules.layout import Seating
 from domain.care.planning.rules.proposal import Comparison, Difference, Entry, Side
 from domain.dispatch.rules.fitness import Booking, Job, Person, Site, Span, that_day
 

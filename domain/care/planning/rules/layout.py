@@ -7,7 +7,7 @@ limits and fixed visits. Ids are those of orders and of carers' accounts. Times 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import UTC, date, datetime, timedelta
 from functools import cached_property
 from math import ceil
 from typing import NamedTuple
@@ -16,6 +16,7 @@ from uuid import UUID
 import numpy as np
 from numpy.typing import ArrayLike
 
+from domain.care.dates import MINUTE, midnight
 from domain.dispatch.planning.rules.day import Day, Plan, Route, Stop, Visit, Worker
 from domain.dispatch.rules.fitness import (
     TIME_FOR_ANY_JOURNEY,
@@ -30,7 +31,6 @@ from domain.dispatch.rules.fitness import (
 )
 from domain.dispatch.rules.positions import Position
 
-MINUTE = timedelta(minutes=1)
 _JOURNEY = TIME_FOR_ANY_JOURNEY // MINUTE
 
 Stretch = tuple[int, int]
@@ -72,7 +72,7 @@ class Layout:
     @cached_property
     def origin(self) -> datetime:
         """Early enough that no visit which reaches into the day, nor the way to it, has a negative time."""
-        return datetime.combine(self.local_day, time(), self.site.zone).astimezone(UTC) - timedelta(2)
+        return midnight(self.local_day, self.site.zone).astimezone(UTC) - timedelta(2)
 
     @cached_property
     def carers(self) -> list[Person]:

@@ -1,16 +1,16 @@
 """From weekly slots to dated visits. Days and weekdays are local; public holidays are served like any other day."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime
 from itertools import combinations
 from typing import NamedTuple, Protocol
 from zoneinfo import ZoneInfo
 
+from domain.care.dates import DAY
 from domain.care.plans.rules.lifecycles import PlanState
 from domain.care.plans.rules.terms import WEEKDAYS, Terms, Window
 from domain.core.errors import Problem
 
-DAY = timedelta(days=1)
 LONGEST_TERM_DAYS = 731
 _WEEK_SECONDS = 7 * 86400
 
@@ -25,10 +25,6 @@ class Occurrence(NamedTuple):
 class Away(Protocol):
     starts_on: date
     ends_on: date | None
-
-
-def midnight(day: date, zone: ZoneInfo) -> datetime:
-    return datetime.combine(day, time(), zone)
 
 
 def occurrences(slots: Sequence[Window], first: date, last: date, zone: ZoneInfo) -> Iterator[Occurrence]:
