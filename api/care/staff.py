@@ -13,9 +13,9 @@ from api.staffing import Changed, rechecking
 from domain.core.actor import Role
 from domain.core.queries import Paging, mentions, page_of
 from domain.core.transaction import Tx
-from domain.core.values import Shape
+from domain.core.values import Grounds, Shape
 from domain.dispatch import staff
-from domain.dispatch.rules.roster import READERS, Absence, Certificate, Decision, Gender, Shift, StaffState, Terms
+from domain.dispatch.rules.roster import READERS, Absence, Certificate, Gender, Shift, StaffState, Terms
 from domain.dispatch.tables import Leave, Qualification
 from domain.people.rules import UserState
 from domain.people.tables import User
@@ -69,7 +69,7 @@ async def set_profile(staff_id: UUID, body: Terms, write: Write) -> Envelope[Cha
 
 
 @router.post("/staff/{staff_id}/disable")
-async def stop_assigning(staff_id: UUID, body: Decision, write: Write) -> Envelope[Changed]:
+async def stop_assigning(staff_id: UUID, body: Grounds, write: Write) -> Envelope[Changed]:
     return await write(Changed, rechecking(staff.move_profile), staff_id, "disable", body.reason)
 
 
@@ -79,12 +79,12 @@ async def resume_assigning(staff_id: UUID, write: Write) -> Envelope[Receipt]:
 
 
 @router.post("/staff/{staff_id}/blacklist")
-async def blacklist(staff_id: UUID, body: Decision, write: Write) -> Envelope[Changed]:
+async def blacklist(staff_id: UUID, body: Grounds, write: Write) -> Envelope[Changed]:
     return await write(Changed, rechecking(staff.move_profile), staff_id, "blacklist", body.reason)
 
 
 @router.post("/staff/{staff_id}/pardon")
-async def take_off_blacklist(staff_id: UUID, body: Decision, write: Write) -> Envelope[Receipt]:
+async def take_off_blacklist(staff_id: UUID, body: Grounds, write: Write) -> Envelope[Receipt]:
     return await write(Receipt, staff.move_profile, staff_id, "pardon", body.reason)
 
 

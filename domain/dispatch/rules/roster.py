@@ -130,10 +130,6 @@ class Certificate(Input):
     valid_until: Day | None = Field(default=None, description="The last valid day. Null if it does not expire.")
 
 
-class Decision(Input):
-    reason: Annotated[Note, Field(min_length=1)]
-
-
 class Absence(Input):
     starts_at: Moment = Field(description="A time with no zone is the site's local time.")
     ends_at: Moment
