@@ -6,7 +6,6 @@ from uuid import UUID
 
 from fastapi import APIRouter, Depends, Query, Response
 
-from api.care.desk import WATCHERS
 from api.dependencies import BLANK_IS_NONE, Read, Write
 from api.envelope import Envelope, Receipt, ok
 from api.gate import content_policy
@@ -15,6 +14,7 @@ from domain.care.board import moving
 from domain.care.board.queries import board_of
 from domain.care.board.routes import routes_of
 from domain.care.eta.queries import expected
+from domain.care.patients.rules import WATCHERS
 from domain.care.privacy.masking import sees_contact
 from domain.care.visits.rules.lifecycles import ORDER, OrderState
 from domain.core.values import Day

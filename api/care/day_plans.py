@@ -14,8 +14,9 @@ from api.care.desk import DayAhead
 from api.dependencies import BLANK_IS_NONE, Paged, Read, Write
 from api.envelope import Envelope, Listing, Receipt, ok
 from api.pages import Render, page_router
+from domain.care.patients.rules import WATCHERS
 from domain.care.planning import applying, asking, modes, queries
-from domain.care.planning.rules.lifecycles import DAY_PLAN, WATCHERS, DayPlanState, Mode
+from domain.care.planning.rules.lifecycles import DAY_PLAN, DayPlanState, Mode
 from domain.care.planning.rules.proposal import Comparison, Proposal, Totals
 from domain.care.planning.tables import DayPlan
 from domain.care.visits.queries import visits_of

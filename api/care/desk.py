@@ -11,7 +11,7 @@ from sqlmodel.sql.expression import SelectOfScalar
 
 from api.dependencies import BLANK_IS_NONE, Read, Write
 from api.envelope import Envelope, Receipt, ok
-from domain.care.planning.tables import DayPlan
+from domain.care.patients.rules import WATCHERS
 from domain.care.visits import choosing, dispatching, queries
 from domain.care.visits.rules.inputs import Assignment, NewOrder, Placement
 from domain.care.visits.rules.lifecycles import OrderState
@@ -23,7 +23,6 @@ from domain.people import flags
 
 router = APIRouter(prefix="/api/hss/admin", tags=["home care: dispatch"])
 
-WATCHERS = DayPlan.readers
 MOST_AT_ONCE = 100
 
 

@@ -4,13 +4,12 @@ from uuid import UUID
 
 from fastapi import Response
 
-from api.care.desk import WATCHERS
 from api.care.eta import delays
 from api.care.orders import Filtered
 from api.dependencies import Paged
 from api.pages import Render, page_router
 from api.repair.desk_pages import needing_the_desk
-from domain.care.patients.rules import OFFICE
+from domain.care.patients.rules import OFFICE, WATCHERS
 from domain.care.visits import choosing, queries
 from domain.care.visits.rules.lifecycles import ORDER, AcceptanceState, OrderState
 from domain.care.visits.tables import WorkOrder

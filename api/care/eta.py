@@ -5,12 +5,12 @@ from uuid import UUID
 
 from fastapi import APIRouter, Response
 
-from api.care.desk import WATCHERS
 from api.dependencies import Read, Write
 from api.envelope import Envelope, Receipt, ok
 from api.pages import Render, page_router
 from domain.care.eta import nightly, queries
 from domain.care.eta.rules import Expected
+from domain.care.patients.rules import WATCHERS
 from domain.care.visits.queries import Visit, visits_of
 from domain.core.transaction import Tx
 from domain.core.values import Shape

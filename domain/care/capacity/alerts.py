@@ -7,8 +7,9 @@ from sqlalchemy import or_
 from sqlmodel import col
 from sqlmodel.sql.expression import SelectOfScalar
 
-from domain.care.capacity.rules.lifecycles import ALERT, READERS, AlertState, Gap, news_in
+from domain.care.capacity.rules.lifecycles import ALERT, AlertState, Gap, news_in
 from domain.care.capacity.tables import Alert
+from domain.care.patients.rules import WATCHERS
 from domain.core.actor import Role
 from domain.core.transaction import Tx
 from domain.core.workflows import Progress
@@ -23,7 +24,7 @@ _HANDLE = Choice(action="handle", label="记录处理办法", outcome="已记录
 
 
 def listed(tx: Tx) -> SelectOfScalar[Alert]:
-    tx.actor.require(*READERS)
+    tx.actor.require(*WATCHERS)
     return tx.select(Alert)
 
 

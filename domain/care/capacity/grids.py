@@ -5,8 +5,9 @@ from uuid import UUID
 
 from sqlmodel import col
 
-from domain.care.capacity.rules.lifecycles import READERS, GridTerms, NewGrid
+from domain.care.capacity.rules.lifecycles import GridTerms, NewGrid
 from domain.care.capacity.tables import Grid
+from domain.care.patients.rules import WATCHERS
 from domain.core.errors import Invalid
 from domain.core.lifecycle import Standing
 from domain.core.transaction import Tx
@@ -17,7 +18,7 @@ from domain.people.tables import Organisation
 
 
 async def listed(tx: Tx) -> Sequence[Grid]:
-    tx.actor.require(*READERS)
+    tx.actor.require(*WATCHERS)
     return await tx.all(tx.select(Grid).order_by(col(Grid.name), col(Grid.id)))
 
 

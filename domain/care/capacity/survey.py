@@ -11,10 +11,10 @@ from sqlmodel import col, select
 
 from domain.care.capacity.rules.balance import Balance, balance_on
 from domain.care.capacity.rules.demand import Area, Need, Source, area_of, still_to_come
-from domain.care.capacity.rules.lifecycles import READERS
 from domain.care.capacity.rules.supply import Duty
 from domain.care.capacity.tables import Grid
 from domain.care.dates import DAY, whole_day
+from domain.care.patients.rules import WATCHERS
 from domain.care.patients.tables import Patient
 from domain.care.plans import scheduling
 from domain.care.plans.tables import Appointment, Plan
@@ -42,7 +42,7 @@ class Ground:
     reach: Mapping[UUID, frozenset[UUID]]
 
     def seen_by(self, tx: Tx, area_id: UUID | None = None) -> list[Area]:
-        tx.actor.require(*READERS)
+        tx.actor.require(*WATCHERS)
         if tx.actor.own_rows_only:
             raise Forbidden("运力按机构统计，您的数据范围须至少包括一个机构")
         areas = [area for area in self.areas if tx.actor.covers(area.org_id) and area_id in (None, area.id)]

@@ -4,7 +4,8 @@ from uuid import UUID
 from sqlalchemy import Index, Text
 from sqlmodel import Field, SQLModel
 
-from domain.care.capacity.rules.lifecycles import ALERT, GRID, READERS, AlertState, Gap
+from domain.care.capacity.rules.lifecycles import ALERT, GRID, AlertState, Gap
+from domain.care.patients.rules import WATCHERS
 from domain.core.columns import array, code, json, unique
 from domain.core.lifecycle import Standing
 from domain.core.records import Case, Record
@@ -17,7 +18,7 @@ class Grid(Record, table=True):
     __tablename__ = "hss_service_grids"
     __table_args__ = (unique("uq_hss_service_grids_name", "org_id", "name", message="这个机构已有同名的网格"),)
     lifecycle = GRID
-    readers = READERS
+    readers = WATCHERS
 
     state: Standing = Field(default=None, sa_type=code(Standing))
     name: str
@@ -53,7 +54,7 @@ class Alert(Case, table=True):
     __tablename__ = "hss_capacity_alerts"
     __table_args__ = (Index(None, "tenant_id", "last_day"),)
     lifecycle = ALERT
-    readers = READERS
+    readers = WATCHERS
 
     state: AlertState = Field(default=None, sa_type=code(AlertState))
     number: str

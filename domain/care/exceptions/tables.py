@@ -5,8 +5,8 @@ from sqlalchemy import Uuid
 from sqlmodel import Field
 
 from domain.care.exceptions.rules import EXCEPTION, STEP, ExceptionState, Trouble
+from domain.care.patients.rules import WATCHERS
 from domain.care.visits.tables import visit_workflow
-from domain.core.actor import Role
 from domain.core.columns import array, code, unique
 from domain.core.lifecycle import Standing
 from domain.core.records import Record
@@ -26,7 +26,7 @@ class VisitException(Record, table=True):
         ),
     )
     lifecycle = EXCEPTION
-    readers = frozenset({Role.DISPATCHER, Role.SUPERVISOR, Role.ADMIN})
+    readers = WATCHERS
     unaudited = frozenset({"description", "resolution"})
 
     state: ExceptionState = Field(default=None, sa_type=code(ExceptionState))

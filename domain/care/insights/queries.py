@@ -10,7 +10,8 @@ from sqlalchemy import Integer, Select, Subquery, Text, case, cast, func, select
 
 from domain.care.insights.figures import Figure
 from domain.care.insights.rules import UNKNOWN, Dimension, Measure, Period
-from domain.care.insights.sources import WATCHERS, Lens, by_carer
+from domain.care.insights.sources import Lens, by_carer
+from domain.care.patients.rules import WATCHERS
 from domain.core.errors import Invalid
 from domain.core.queries import Page, Paging
 from domain.core.transaction import Tx

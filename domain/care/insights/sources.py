@@ -34,6 +34,7 @@ from domain.care.dates import midnight
 from domain.care.exceptions.rules import Trouble
 from domain.care.exceptions.tables import VisitException
 from domain.care.insights.rules import Dimension, Period
+from domain.care.patients.rules import WATCHERS
 from domain.care.patients.tables import Patient
 from domain.care.supervision.rules.inputs import Method, Topic
 from domain.care.supervision.tables import Complaint, SpotCheck, Violation
@@ -46,7 +47,6 @@ from domain.core.values import Labelled
 from domain.dispatch.tables import StaffProfile
 from domain.people.tables import Organisation
 
-WATCHERS = frozenset({Role.DISPATCHER, Role.SUPERVISOR, Role.ADMIN})
 # After a longer break, a visit is a new start rather than a change of carer.
 LONGEST_BREAK = timedelta(days=90)
 

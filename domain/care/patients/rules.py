@@ -14,6 +14,8 @@ from domain.people.rules import Phone
 
 REGISTRARS = frozenset({Role.RECEPTIONIST, Role.DISPATCHER})
 OFFICE = REGISTRARS | {Role.CARE_PLANNER, Role.SUPERVISOR, Role.FINANCE, Role.ADMIN}
+# Those who follow the day's work: its dispatching, exceptions and figures.
+WATCHERS = frozenset({Role.DISPATCHER, Role.SUPERVISOR, Role.ADMIN})
 
 
 class PatientState(Labelled):

@@ -3,7 +3,8 @@
 from dataclasses import replace
 from uuid import UUID
 
-from domain.care.planning.rules.lifecycles import WATCHERS, Mode
+from domain.care.patients.rules import WATCHERS
+from domain.care.planning.rules.lifecycles import Mode
 from domain.care.planning.tables import ModeRule
 from domain.core.actor import Role
 from domain.core.queries import among

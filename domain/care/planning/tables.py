@@ -4,7 +4,8 @@ from uuid import UUID
 from sqlalchemy import Index
 from sqlmodel import Field
 
-from domain.care.planning.rules.lifecycles import CURRENT, DAY_PLAN, MODE_RULE, WATCHERS, DayPlanState, Mode
+from domain.care.patients.rules import WATCHERS
+from domain.care.planning.rules.lifecycles import CURRENT, DAY_PLAN, MODE_RULE, DayPlanState, Mode
 from domain.care.planning.rules.proposal import Comparison, Proposal, Totals
 from domain.core.columns import code, json, unique
 from domain.core.lifecycle import Standing

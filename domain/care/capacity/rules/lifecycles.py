@@ -4,12 +4,10 @@ from uuid import UUID
 
 from pydantic import Field
 
-from domain.core.actor import SYSTEM, Role
+from domain.core.actor import SYSTEM
 from domain.core.lifecycle import NEW, Lifecycle, Move, register
 from domain.core.values import Input, Labelled, Name, Shape
 from domain.dispatch.rules.roster import EDITORS, Codes
-
-READERS = frozenset({Role.DISPATCHER, Role.SUPERVISOR, Role.ADMIN})
 
 
 class AlertState(Labelled):

@@ -1,9 +1,8 @@
+from domain.care.patients.rules import WATCHERS
 from domain.core.actor import SYSTEM, Role
 from domain.core.lifecycle import NEW, STAY, Lifecycle, Move
 from domain.core.values import Labelled
 from domain.people.rules import SET_BY_ADMINS
-
-WATCHERS = frozenset({Role.DISPATCHER, Role.SUPERVISOR, Role.ADMIN})
 
 
 class Mode(Labelled):
