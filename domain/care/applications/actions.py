@@ -41,7 +41,7 @@ async def create(tx: Tx, new: NewApplication) -> Application:
     APPLICATION.decide(None, "create", tx.actor.roles)
     relative = await require_right(tx, new.patient_id, Right.SIGN)
     patient = await (tx.system if relative else tx).lock(Patient, new.patient_id)
-    require_alive(patient)
+    patient.require_alive()
     values, number = await _values(tx, new, []), (await tx.numbers("SQ"))[0]
     application = Application(
         org_id=patient.org_id, patient_id=patient.id, state=ApplicationState.DRAFT, number=number, **values
@@ -99,11 +99,6 @@ async def cancel(tx: Tx, application_id: UUID, reason: str) -> Application:
         if not patient.deceased and not await require_right(tx, patient.id, Right.SIGN):
             await tell_family(tx, patient, application, "申请已取消", reason)
     return application
-
-
-def require_alive(patient: Patient) -> None:
-    if patient.deceased:
-        raise RuleBroken("服务对象已去世")
 
 
 async def _turn_away(tx: Tx, application_id: UUID, action: str, reason: str, title: str) -> Application:

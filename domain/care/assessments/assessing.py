@@ -3,7 +3,6 @@
 from datetime import timedelta
 from uuid import UUID
 
-from domain.care.applications.actions import require_alive
 from domain.care.applications.moves import advancing, tell_family
 from domain.care.applications.rules import CONCLUDED
 from domain.care.applications.tables import Application
@@ -83,7 +82,7 @@ async def is_amendable(tx: Tx, assessment: Assessment) -> bool:
 
 async def object_to(tx: Tx, application_id: UUID, reason: str) -> Application:
     async with advancing(tx, application_id, "object") as (patient, application):
-        require_alive(patient)
+        patient.require_alive()
         if application.objectable_until is None or application.objectable_until < tx.now:
             raise RuleBroken("只能在期限内对评估结果提出一次异议。如果情况有变，请重新申请")
         application.objectable_until = None
@@ -114,7 +113,7 @@ async def uphold(tx: Tx, assessment_id: UUID, ruling: str) -> Assessment:
 async def _write(
     tx: Tx, patient: Patient, assessment: Assessment, findings: Findings, reason: str | None = None
 ) -> Report:
-    require_alive(patient)
+    patient.require_alive()
     if not await consents.allows(tx, patient.id, ConsentKind.HEALTH):
         raise RuleBroken("还没有“采集和使用健康信息”的授权。请先征得同意并登记，已填的内容不会丢失")
     if findings.valid_until is None and findings.care_level is not Grade.LEVEL_0:

@@ -9,13 +9,11 @@ from domain.care.applications.rules import OPEN
 from domain.care.applications.tables import Application
 from domain.care.family import notices
 from domain.care.patients import locating
-from domain.care.patients.rules import Death
+from domain.care.patients.rules import DIED, Death
 from domain.care.patients.tables import Patient
 from domain.care.plans.running import end_at_death
 from domain.core.errors import Invalid
 from domain.core.transaction import Tx
-
-_REASON = "服务对象已去世"
 
 
 async def record(tx: Tx, patient_id: UUID, death: Death) -> Patient:
@@ -23,10 +21,10 @@ async def record(tx: Tx, patient_id: UUID, death: Death) -> Patient:
         if not (patient.birth_date or death.died_on) <= death.died_on <= await tx.today():
             raise Invalid.field("diedOn", "不能晚于今天，或早于出生日期")
         patient.died_on = death.died_on
-        await locating.call_off(tx, patient, _REASON)
+        await locating.call_off(tx, patient, DIED)
     waiting = tx.system.select(Application).filter_by(patient_id=patient_id).where(col(Application.state).in_(OPEN))
     for application in await tx.all(waiting.order_by(col(Application.id))):
-        await applications.cancel(tx.system, application.id, _REASON)
+        await applications.cancel(tx.system, application.id, DIED)
     await end_at_death(tx.system, patient)
     await notices.reconsider(tx, patient)
     return patient

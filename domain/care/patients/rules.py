@@ -51,6 +51,8 @@ PATIENT = Lifecycle(
     ],
 )
 
+DIED = "服务对象已去世"
+
 Address = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 
 

@@ -4,10 +4,11 @@ from uuid import UUID
 from sqlalchemy import ColumnElement, Uuid, and_
 from sqlmodel import Field, col
 
-from domain.care.patients.rules import OFFICE, PATIENT, PatientState, PositionSource
+from domain.care.patients.rules import DIED, OFFICE, PATIENT, PatientState, PositionSource
 from domain.core import columns
 from domain.core.actor import Actor
 from domain.core.columns import array, json, unique
+from domain.core.errors import RuleBroken
 from domain.core.records import Case
 from domain.core.workflows import Owner
 from domain.dispatch.rules.positions import Position
@@ -55,6 +56,10 @@ class Patient(Case, table=True):
     @property
     def deceased(self) -> bool:
         return self.state is PatientState.DECEASED
+
+    def require_alive(self) -> None:
+        if self.deceased:
+            raise RuleBroken(DIED)
 
     @classmethod
     def concerns(cls, actor: Actor) -> ColumnElement[bool]:

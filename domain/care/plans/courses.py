@@ -68,8 +68,7 @@ async def begin(tx: Tx, patient: Patient, course_id: UUID, risk: Risk | None = N
 
 async def require_grounds(tx: Tx, patient: Patient, course: Course) -> Application | None:
     """Refuses if no new plan may be made for this course."""
-    if patient.deceased:
-        raise RuleBroken("服务对象已去世")
+    patient.require_alive()
     application = await queries.application_of(tx, course.id)
     if application and application.state is not ApplicationState.PASSED:
         raise RuleBroken(f"服务申请当前为“{application.state.label}”，评估通过后才能继续")

@@ -7,6 +7,7 @@ from uuid import UUID
 from sqlmodel import col
 
 from domain.care.family.purposes import Purpose
+from domain.care.patients.rules import DIED
 from domain.care.patients.tables import Patient
 from domain.care.plans import courses, drafting, queries, scheduling
 from domain.care.plans.rules.lifecycles import ENDINGS, RUNNING, PlanState
@@ -86,15 +87,14 @@ async def wind_up(tx: Tx, course: Course, reason: str) -> None:
 
 async def end_at_death(tx: Tx, patient: Patient) -> None:
     """Ends every plan, visit, task and reminder, and tells the family nothing. The caller holds the client's lock."""
-    reason = "服务对象已去世"
     for found in await queries.open_courses(tx, patient.id):
         course = await tx.system.lock(Course, found.id)
-        await _stop(tx, course, reason)
-        await wind_up(tx, course, reason)
+        await _stop(tx, course, DIED)
+        await wind_up(tx, course, DIED)
     own = col(WorkOrder.patient_id) == patient.id
-    await scheduling.take_back(tx, own, reason)
+    await scheduling.take_back(tx, own, DIED)
     if patient.died_on:
-        await scheduling.take_back(tx, own & (col(WorkOrder.service_date) > patient.died_on), reason, flag=True)
+        await scheduling.take_back(tx, own & (col(WorkOrder.service_date) > patient.died_on), DIED, flag=True)
 
 
 async def _stop(tx: Tx, course: Course, reason: str) -> None:

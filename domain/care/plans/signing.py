@@ -15,7 +15,7 @@ from domain.care.plans.rules.schedule import first_day
 from domain.care.plans.rules.terms import Adoption, RecordedSignature, Signature, SignMethod
 from domain.care.plans.tables import Course, Plan
 from domain.care.plans.telling import tell_family
-from domain.core.errors import Conflict, Invalid, RuleBroken
+from domain.core.errors import Conflict, Invalid
 from domain.core.transaction import Tx
 from domain.files.actions import own_upload
 from domain.files.rules import Purpose as FilePurpose
@@ -55,8 +55,7 @@ async def adopt(tx: Tx, adoption: Adoption) -> Plan:
     """A running plan that an agency brings with it. It serves from now on, and the family is not asked again."""
     PLAN.decide(None, "adopt", tx.actor.roles)
     patient = await tx.lock(Patient, adoption.patient_id)
-    if patient.deceased:
-        raise RuleBroken("服务对象已去世")
+    patient.require_alive()
     quote = await pricing.quote(tx, patient, adoption, adoption.prices_fen)
     course = await courses.begin(tx, patient, uuid4(), adoption.risk)
     plan = drafting.version_of(course, 1, adoption)
