@@ -6,7 +6,7 @@ from uuid import UUID
 
 from fastapi import APIRouter, Depends, Query, Response
 
-from api.dependencies import BLANK_IS_NONE, Read, Write
+from api.dependencies import BLANK_IS_NONE, Read, Words, Write
 from api.envelope import Envelope, Receipt, ok
 from api.gate import content_policy
 from api.pages import Render, page_router
@@ -47,9 +47,9 @@ async def place_order(order_id: UUID, body: moving.Placing, write: Write) -> Env
 
 
 @pages.get("")
-async def timeline(render: Render, day: _Shown, q: Annotated[str, Query(max_length=100)] = "") -> Response:
+async def timeline(render: Render, day: _Shown, words: Words = "") -> Response:
     tx = render.tx
-    board = await board_of(tx, day, q)
+    board = await board_of(tx, day, words)
     estimates = await expected(tx, [visit.order for visit in board.visits])
     return await render(
         "care/board/timeline.html",

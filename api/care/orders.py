@@ -1,11 +1,9 @@
 """Reading orders, for everyone who may, and the family's acceptance."""
 
-from datetime import date
 from typing import Annotated
 from uuid import UUID
 
 from fastapi import APIRouter, Depends, Query
-from pydantic import Field
 from sqlmodel.sql.expression import SelectOfScalar
 
 from api.care.order_views import AcceptanceView, OrderSummary, OrderView, order_view, summaries
@@ -18,11 +16,9 @@ from domain.care.visits.rules.lifecycles import AcceptanceState, OrderState
 from domain.care.visits.tables import WorkOrder
 from domain.core.errors import NotFound
 from domain.core.queries import page_of
-from domain.core.values import Grounds, Shape
+from domain.core.values import Day, Grounds, Shape
 
 router = APIRouter(prefix="/api/hss", tags=["home care: orders"])
-
-Day = Annotated[date, Field(ge=date(2000, 1, 1), lt=date(2100, 1, 1))]
 
 
 class Evidence(Shape):

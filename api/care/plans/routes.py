@@ -13,7 +13,6 @@ from domain.care.plans.rules.lifecycles import READERS, PlanState
 from domain.care.plans.rules.terms import (
     Absence,
     Adoption,
-    Because,
     Generation,
     NewPlan,
     Notice,
@@ -24,6 +23,7 @@ from domain.care.plans.rules.terms import (
 )
 from domain.care.plans.tables import Plan
 from domain.core.queries import page_of
+from domain.core.values import Grounds
 
 router = APIRouter(prefix="/api/hss", tags=["home care: plans"])
 
@@ -56,13 +56,13 @@ async def sign_plan(plan_id: UUID, body: Signature, write: Write) -> Answer:
 
 
 @router.post("/service-plans/{plan_id}/reject")
-async def reject_plan(plan_id: UUID, body: Because, write: Write) -> Answer:
+async def reject_plan(plan_id: UUID, body: Grounds, write: Write) -> Answer:
     """Back to the planner."""
     return await write(PlanReceipt, signing.reject, plan_id, body.reason)
 
 
 @router.post("/service-plans/{plan_id}/object")
-async def object_to_plan(plan_id: UUID, body: Because, write: Write) -> Answer:
+async def object_to_plan(plan_id: UUID, body: Grounds, write: Write) -> Answer:
     """To a supervisor, who upholds the plan or sends it back."""
     return await write(PlanReceipt, signing.object_to, plan_id, body.reason)
 
@@ -101,7 +101,7 @@ async def withdraw_plan(plan_id: UUID, write: Write) -> Answer:
 
 
 @router.post("/admin/service-plans/{plan_id}/cancel")
-async def cancel_plan(plan_id: UUID, body: Because, write: Write) -> Answer:
+async def cancel_plan(plan_id: UUID, body: Grounds, write: Write) -> Answer:
     """Before it is signed."""
     return await write(PlanReceipt, drafting.cancel, plan_id, body.reason)
 

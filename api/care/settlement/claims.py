@@ -22,7 +22,7 @@ from domain.care.dates import month_before
 from domain.care.insurance import policies
 from domain.care.insurance.rules.policies import is_head_office
 from domain.care.privacy.rules import AccessKind
-from domain.care.settlements.rules.inputs import Grounds
+from domain.care.settlements.rules.inputs import BriefGrounds
 from domain.core.queries import Page, among, page_of
 from domain.core.values import Shape
 from domain.files.rules import XLSX
@@ -103,7 +103,7 @@ async def record_refused_lines(claim_id: UUID, body: RefusedLines, write: Write)
 
 
 @router.post("/{claim_id}/void")
-async def void_claim(claim_id: UUID, body: Grounds, write: Write) -> Envelope[Receipt]:
+async def void_claim(claim_id: UUID, body: BriefGrounds, write: Write) -> Envelope[Receipt]:
     return await write(Receipt, claiming.void, claim_id, body.reason)
 
 

@@ -123,7 +123,7 @@ async def approve_settlement(
 
 
 @router.post("/admin/settlements/{settlement_id}/reject")
-async def return_settlement(settlement_id: UUID, body: inputs.Grounds, write: Write) -> Envelope[Receipt]:
+async def return_settlement(settlement_id: UUID, body: inputs.BriefGrounds, write: Write) -> Envelope[Receipt]:
     return await write(Receipt, reviewing.send_back, settlement_id, body.reason)
 
 
@@ -134,12 +134,12 @@ async def resubmit_settlement(settlement_id: UUID, body: inputs.Resubmission, wr
 
 
 @router.post("/admin/settlements/{settlement_id}/void")
-async def void_settlement(settlement_id: UUID, body: inputs.Grounds, write: Write) -> Envelope[Receipt]:
+async def void_settlement(settlement_id: UUID, body: inputs.BriefGrounds, write: Write) -> Envelope[Receipt]:
     return await write(Receipt, reviewing.void, settlement_id, body.reason)
 
 
 @router.post("/admin/settlements/{settlement_id}/write-off")
-async def write_settlement_off(settlement_id: UUID, body: inputs.Grounds, write: Write) -> Envelope[Receipt]:
+async def write_settlement_off(settlement_id: UUID, body: inputs.BriefGrounds, write: Write) -> Envelope[Receipt]:
     """Books what the family still owes as a loss."""
     return await write(Receipt, collecting.write_off, settlement_id, body.reason)
 

@@ -4,13 +4,12 @@ from uuid import UUID
 
 from pydantic import computed_field
 
-from domain.care.patients.tables import Patient
+from domain.care.patients.queries import by_id
 from domain.care.privacy import log
 from domain.care.privacy.rules import AccessKind, DataKind
 from domain.care.settlements.queries import Bill
 from domain.care.settlements.rules.lifecycles import FundState, ItemState
 from domain.care.settlements.tables import Settlement
-from domain.core.queries import among
 from domain.core.transaction import Tx
 from domain.core.values import Shape
 
@@ -77,7 +76,5 @@ class SettlementView(SettlementSummary):
 
 
 async def log_access(tx: Tx, settlements: Iterable[Settlement], place: str, action: AccessKind) -> None:
-    ids = {settlement.patient_id for settlement in settlements}
-    log.record(
-        tx, await tx.all(tx.system.select(Patient).where(among(Patient.id, ids))), DataKind.FINANCIAL, place, action
-    )
+    patients = await by_id(tx, (settlement.patient_id for settlement in settlements))
+    log.record(tx, patients.values(), DataKind.FINANCIAL, place, action)

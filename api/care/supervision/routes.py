@@ -22,8 +22,10 @@ from domain.care.supervision.rules.inputs import (
     Sampling,
     Statement,
 )
-from domain.care.supervision.tables import Complaint, Rectification, SamplingPlan, SpotCheck, Violation
-from domain.core.queries import page_of
+from domain.care.supervision.tables import Complaint, Matter, Rectification, SamplingPlan, SpotCheck, Violation
+from domain.core import master
+from domain.core.queries import Paging, page_of
+from domain.core.transaction import Tx
 from domain.core.values import Shape
 
 router = APIRouter(prefix="/api/hss/supervision", tags=["home care: supervision"])
@@ -40,9 +42,13 @@ class Drawn(Shape):
     drawn: int
 
 
+async def _matters(tx: Tx, table: type[Matter], paging: Paging, is_open: bool | None) -> Matters:
+    return listing(await page_of(tx, listed(tx, table, is_open), paging, "deadline"), MatterSummary.model_validate)
+
+
 @router.get("/spot-checks")
 async def list_spot_checks(tx: Read, paging: Paged, is_open: IsOpen = None) -> Matters:
-    return listing(await page_of(tx, listed(tx, SpotCheck, is_open), paging, "deadline"), MatterSummary.model_validate)
+    return await _matters(tx, SpotCheck, paging, is_open)
 
 
 @router.get("/spot-checks/{check_id}")
@@ -73,7 +79,7 @@ async def cancel_spot_check(check_id: UUID, body: Statement, write: Write) -> En
 
 @router.get("/violations")
 async def list_violations(tx: Read, paging: Paged, is_open: IsOpen = None) -> Matters:
-    return listing(await page_of(tx, listed(tx, Violation, is_open), paging, "deadline"), MatterSummary.model_validate)
+    return await _matters(tx, Violation, paging, is_open)
 
 
 @router.get("/violations/{violation_id}")
@@ -109,9 +115,7 @@ async def dismiss_violation(violation_id: UUID, body: Statement, write: Write) -
 
 @router.get("/corrections")
 async def list_rectifications(tx: Read, paging: Paged, is_open: IsOpen = None) -> Matters:
-    return listing(
-        await page_of(tx, listed(tx, Rectification, is_open), paging, "deadline"), MatterSummary.model_validate
-    )
+    return await _matters(tx, Rectification, paging, is_open)
 
 
 @router.get("/corrections/{rectification_id}")
@@ -141,7 +145,7 @@ async def abandon_rectification(rectification_id: UUID, body: Statement, write: 
 
 @router.get("/complaints")
 async def list_complaints(tx: Read, paging: Paged, is_open: IsOpen = None) -> Matters:
-    return listing(await page_of(tx, listed(tx, Complaint, is_open), paging, "deadline"), MatterSummary.model_validate)
+    return await _matters(tx, Complaint, paging, is_open)
 
 
 @router.get("/complaints/{complaint_id}")
@@ -202,9 +206,9 @@ async def draw_by_sampling_plan(sampling_plan_id: UUID, write: Write) -> Envelop
 
 @router.post("/sampling-plans/{sampling_plan_id}/disable")
 async def disable_sampling_plan(sampling_plan_id: UUID, write: Write) -> Envelope[Receipt]:
-    return await write(Receipt, checks.switch_plan, sampling_plan_id, "disable")
+    return await write(Receipt, master.switch, SamplingPlan, sampling_plan_id, "disable")
 
 
 @router.post("/sampling-plans/{sampling_plan_id}/enable")
 async def enable_sampling_plan(sampling_plan_id: UUID, write: Write) -> Envelope[Receipt]:
-    return await write(Receipt, checks.switch_plan, sampling_plan_id, "enable")
+    return await write(Receipt, master.switch, SamplingPlan, sampling_plan_id, "enable")

@@ -2,7 +2,7 @@ from uuid import UUID
 
 from pydantic import Field, field_validator
 
-from domain.care.settlements.rules.inputs import Reason
+from domain.care.settlements.rules.inputs import BriefReason
 from domain.care.settlements.rules.lifecycles import FINANCE
 from domain.core.actor import SYSTEM, Role
 from domain.core.lifecycle import NEW, STAY, Lifecycle, Move
@@ -54,7 +54,7 @@ class NewClaim(Input):
 class RefusedLines(Input):
     line_ids: list[UUID] = Field(min_length=1, max_length=5000)
     outcome: LineState = Field(description="`AGAIN`, `WRITTEN_OFF` or `PASSED_ON`.")
-    reason: Reason
+    reason: BriefReason
 
     @field_validator("outcome")
     @classmethod

@@ -67,11 +67,6 @@ async def edit_plan(tx: Tx, plan_id: UUID, sampling: Sampling) -> SamplingPlan:
     return plan
 
 
-async def switch_plan(tx: Tx, plan_id: UUID, action: str) -> SamplingPlan:
-    async with tx.act(SamplingPlan, plan_id, action) as plan:
-        return plan
-
-
 async def draw_now(tx: Tx, plan_id: UUID) -> dict[str, int]:
     async with tx.act(SamplingPlan, plan_id, "draw") as plan:
         return {"drawn": len(await _draw(tx.system, plan, await tx.today()))}

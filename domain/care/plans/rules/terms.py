@@ -9,7 +9,7 @@ from pydantic import AfterValidator, Field
 from domain.care.assessments.grades import Risk
 from domain.care.catalogue.rules import Fen
 from domain.care.visits.rules.windows import Leeway
-from domain.core.values import Day, Input, Labelled, Name, Note, Reason, Shape
+from domain.core.values import Day, Grounds, Input, Labelled, Name, Note, Shape
 
 MOST_SLOTS = 21
 WEEKDAYS = dict(enumerate("一二三四五六日", 1))
@@ -117,16 +117,12 @@ class RecordedSignature(Signature):
     note: Note | None = Field(default=None, description="The number called, and when. `PHONE` needs it.")
 
 
-class Because(Input):
-    reason: Reason
-
-
-class Absence(Because):
+class Absence(Grounds):
     starts_on: Day = Field(description="It may be in the past.")
     ends_on: Day | None = Field(default=None, description="The last day away, if it is known.")
 
 
-class Notice(Because):
+class Notice(Grounds):
     last_day: Day | None = Field(default=None, description="The last day of service. By default, it ends at once.")
 
 

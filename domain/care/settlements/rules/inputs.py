@@ -8,7 +8,7 @@ from pydantic import Field, StringConstraints, ValidationInfo, field_validator
 
 from domain.core.values import Day, Input, Note
 
-Reason = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+BriefReason = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 OrderIds = Annotated[list[UUID], Field(min_length=1, max_length=1000)]
 
 
@@ -50,13 +50,13 @@ class Approvals(Input):
     settlements: list[Seen] = Field(min_length=1, max_length=100)
 
 
-class Grounds(Input):
-    reason: Reason
+class BriefGrounds(Input):
+    reason: BriefReason
 
 
 class Resubmission(Input):
     drop_order_ids: list[UUID] = Field(default=[], max_length=1000, description="Visits to leave out.")
 
 
-class RefundRequest(Grounds):
+class RefundRequest(BriefGrounds):
     work_order_ids: OrderIds
