@@ -15,6 +15,7 @@ from domain.care.dates import month_after, month_before
 from domain.care.insurance.rules.policies import require_head_office
 from domain.care.insurance.tables import Cover, Policy
 from domain.care.settlements import debts
+from domain.care.settlements.locks import lock_settlements
 from domain.care.settlements.rules.lifecycles import FundState
 from domain.care.settlements.tables import Settlement, SettlementItem
 from domain.core.actor import Role
@@ -143,12 +144,6 @@ async def ask_finance(tx: Tx, claim_id: UUID) -> None:
 async def answer(tx: Tx, task: Task, note: str | None) -> None:
     async with tx.act(Claim, task.case_id, str(task.action), note) as claim:
         await _wait(tx, claim)
-
-
-async def lock_settlements(tx: Tx, items: Iterable[SettlementItem]) -> dict[UUID, Settlement]:
-    query = tx.system.select(Settlement).where(among(Settlement.id, {item.settlement_id for item in items}))
-    locked = await tx.all(query.order_by(col(Settlement.id)).with_for_update(key_share=True))
-    return {settlement.id: settlement for settlement in locked}
 
 
 def by_settlement(items: Iterable[SettlementItem]) -> dict[UUID, list[SettlementItem]]:

@@ -5,12 +5,12 @@ from uuid import UUID
 
 from sqlmodel import col, select
 
-from domain.care.claims.claiming import by_settlement, hand_back, lock_settlements
+from domain.care.claims.claiming import by_settlement, hand_back
 from domain.care.claims.queries import rows_of
 from domain.care.claims.rules import LineState, RefusedLines
 from domain.care.claims.tables import Claim, ClaimLine
 from domain.care.settlements import caps, debts, reviewing
-from domain.care.settlements.generating import lock_patients
+from domain.care.settlements.locks import lock_patients, lock_settlements
 from domain.care.settlements.rules.lifecycles import FundState, ItemState, SettlementState
 from domain.care.settlements.tables import Settlement, SettlementItem
 from domain.core.errors import Conflict, Invalid

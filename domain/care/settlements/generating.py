@@ -8,12 +8,12 @@ from uuid import UUID
 
 from sqlalchemy import ColumnElement, and_, or_
 from sqlmodel import col, select
-from sqlmodel.sql.expression import SelectOfScalar
 
 from domain.care.catalogue.queries import every_item
 from domain.care.insurance.covers import Benefits
 from domain.care.patients.tables import Patient
 from domain.care.settlements import caps, unbilled
+from domain.care.settlements.locks import lock_orders, lock_patients
 from domain.care.settlements.queries import settlement_with, unsettled
 from domain.care.settlements.rules.inputs import Batch, NewSettlement, Period
 from domain.care.settlements.rules.lifecycles import SETTLEMENT
@@ -149,17 +149,6 @@ async def require_billable(tx: Tx, orders: Sequence[WorkOrder], advice: str = ""
     for visit in await billables(tx, orders):
         if visit.obstacle:
             raise RuleBroken(f"工单 {visit.order.number} 不能结算：{visit.obstacle}{advice}")
-
-
-async def lock_patients(tx: Tx, patient_ids: Collection[UUID]) -> Sequence[Patient]:
-    """A client's lock guards their cap, and all of their settlements that await approval."""
-    query = tx.system.select(Patient).where(among(Patient.id, patient_ids)).order_by(col(Patient.id))
-    return await tx.all(query.with_for_update(of=Patient, key_share=True))
-
-
-async def lock_orders(tx: Tx, orders: SelectOfScalar[WorkOrder]) -> Sequence[WorkOrder]:
-    query = orders.order_by(col(WorkOrder.id)).with_for_update(of=WorkOrder, key_share=True)
-    return await tx.all(query.execution_options(populate_existing=True))
 
 
 def _is_not_ready() -> ColumnElement[bool]:

@@ -12,7 +12,8 @@ from domain.care.family.purposes import Purpose
 from domain.care.family.telling import tell
 from domain.care.patients.tables import Patient
 from domain.care.settlements import caps, debts
-from domain.care.settlements.generating import lock_orders, lock_patients, price_visits, require_billable
+from domain.care.settlements.generating import price_visits, require_billable
+from domain.care.settlements.locks import lock_orders, lock_patients
 from domain.care.settlements.queries import items_of
 from domain.care.settlements.rules.inputs import Approvals, Resubmission, Verdict
 from domain.care.settlements.rules.lifecycles import FundState, ItemState
