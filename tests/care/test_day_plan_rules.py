@@ -15,6 +15,7 @@ from domain.care.planning.rules.sharing import groups_sharing
 from domain.care.planning.solving import work_out
 from domain.care.visits.rules.windows import window_around
 from domain.dispatch.planning.rules.checker import violations
+from domain.dispatch.planning.rules.day import Plan, Route, Stop
 from domain.dispatch.planning.rules.travel import matrix
 from domain.dispatch.planning.solver import solve
 from domain.dispatch.rules.fitness import Booking, Job, Person, Site, Span, obstacles
@@ -140,8 +141,9 @@ def test_a_seating_that_assigning_would_refuse_is_not_shown():
     layout = layout_of([one], needs)
     seatings = [Seating(each.job.id, (one.id,), each.earliest) for each in needs]
     travel = matrix(layout.positions, SITE.settings)
+    stops = [Stop(visit=str(each.order_id), start=layout.minute(each.starts_at)) for each in seatings]
 
-    assert violations(layout.day(travel), layout.plan_of(seatings)) == []
+    assert violations(layout.day(travel), Plan(routes=[Route(worker=str(one.id), stops=stops)], unassigned=[])) == []
     [left] = explain(layout, travel, seatings, dict.fromkeys(layout.needs, "GD")).unserved
     assert (left.order_id, left.reasons) == (needs[2].job.id, ["符合条件的 1 人都排不下：路程 1 人"])
 

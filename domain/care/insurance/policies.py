@@ -72,10 +72,6 @@ async def listed(tx: Tx) -> Sequence[Policy]:
     return await tx.all(tx.select(Policy).order_by(col(Policy.is_example), col(Policy.name)))
 
 
-async def by_name(tx: Tx, name: str) -> Policy | None:
-    return await tx.first(tx.system.select(Policy).filter_by(name=name))
-
-
 async def versions_of(tx: Tx, policy_id: UUID) -> Sequence[PolicyVersion]:
     """Newest first."""
     query = tx.select(PolicyVersion).filter_by(policy_id=policy_id)
@@ -83,5 +79,5 @@ async def versions_of(tx: Tx, policy_id: UUID) -> Sequence[PolicyVersion]:
 
 
 async def _require_free(tx: Tx, name: str) -> None:
-    if await by_name(tx, name):
+    if await tx.first(tx.system.select(Policy).filter_by(name=name)):
         raise Invalid.field("name", "已有同名的政策")

@@ -109,12 +109,11 @@ async def generate(tx: Tx, plan_id: UUID, generation: Generation) -> Generated:
     return Generated(generation.dry_run, through, due, total - len(due))
 
 
-async def take_back(tx: Tx, which: ColumnElement[bool], reason: str, *, flag: bool = False) -> making.Withdrawn:
+async def take_back(tx: Tx, which: ColumnElement[bool], reason: str, *, flag: bool = False) -> None:
     """Cancel unstarted orders. Their lines of the schedule are free to be made again."""
     withdrawn = await making.withdraw(tx, which, reason, flag=flag)
     freed = among(Appointment.order_id, [order.id for order in withdrawn.cancelled])
     await tx.session.exec(update(Appointment).where(freed).values(order_id=None))
-    return withdrawn
 
 
 async def cut(tx: Tx, plan: Plan, after: date | None, reason: str) -> None:

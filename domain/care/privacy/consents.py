@@ -1,7 +1,6 @@
 """Consent, per kind. Only what was given, and is neither withdrawn nor past its date, counts."""
 
 from collections.abc import Sequence
-from datetime import date
 from typing import Any
 from uuid import UUID
 
@@ -36,7 +35,8 @@ async def history(tx: Tx, patient_id: UUID) -> Sequence[Consent]:
 
 async def grant(tx: Tx, patient: Patient, permission: Permission) -> None:
     """The caller holds the client's lock, and has checked that the actor may speak for them."""
-    _require_ahead(permission.valid_until, await tx.today())
+    if permission.valid_until and permission.valid_until < await tx.today():
+        raise Invalid.field("validUntil", "有效期不能早于今天")
     kinds = list(dict.fromkeys(permission.kinds))
     for earlier in await _standing(tx, patient, kinds):
         async with tx.system.act(Consent, earlier.id, "replace"):
@@ -61,8 +61,3 @@ async def withdraw(tx: Tx, patient: Patient, kind: ConsentKind) -> None:
 
 async def _standing(tx: Tx, patient: Patient, kinds: list[ConsentKind]) -> list[Consent]:
     return [each for each in await history(tx, patient.id) if each.state is ConsentState.GRANTED and each.kind in kinds]
-
-
-def _require_ahead(valid_until: date | None, today: date) -> None:
-    if valid_until and valid_until < today:
-        raise Invalid.field("validUntil", "有效期不能早于今天")

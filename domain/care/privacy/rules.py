@@ -23,7 +23,6 @@ class ConsentState(Labelled):
 class DataKind(Labelled):
     PERSONAL = "PERSONAL", "电话与住址"
     HEALTH = "HEALTH", "健康信息"
-    LOCATION = "LOCATION", "位置"
     FINANCIAL = "FINANCIAL", "费用"
 
 

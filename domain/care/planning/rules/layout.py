@@ -5,7 +5,7 @@ limits and fixed visits. Ids are those of orders and of carers' accounts. Times 
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, timedelta
 from functools import cached_property
@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from domain.care.dates import MINUTE, midnight
-from domain.dispatch.planning.rules.day import Day, Plan, Route, Stop, Visit, Worker
+from domain.dispatch.planning.rules.day import Day, Plan, Visit, Worker
 from domain.dispatch.rules.fitness import (
     TIME_FOR_ANY_JOURNEY,
     Booking,
@@ -150,16 +150,6 @@ class Layout:
                     now = need.job.span.starts_at
                     starts[need.job.id] = now + MINUTE * (ceil(stop.start) - self.minute(now))
         return {order_id: Seating(order_id, tuple(carers[order_id]), starts[order_id]) for order_id in starts}
-
-    def plan_of(self, seatings: Iterable[Seating]) -> Plan:
-        """These, with the fixed visits. Nothing is listed as unassigned, and only the day's workers have routes."""
-        held = [Seating(job_id, tuple(who), each.span.starts_at) for job_id, (each, who) in self.fixed.items()]
-        stops = defaultdict(list)
-        for each in sorted([*held, *seatings], key=lambda each: each.starts_at):
-            for carer in each.carer_ids:
-                stops[carer].append(Stop(visit=str(each.order_id), start=self.minute(each.starts_at)))
-        routes = [Route(worker=str(person.id), stops=stops[person.id]) for person in self.carers if stops[person.id]]
-        return Plan(routes=routes, unassigned=[])
 
     def minute(self, moment: datetime) -> int:
         return (moment - self.origin) // MINUTE
