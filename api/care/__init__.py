@@ -51,15 +51,25 @@ ROUTERS = [
     orders.router,
     exceptions.router,
     order_pages.router,
+    desk.router,
+    desk_pages.router,
+    staff.router,
+    staff_pages.router,
+    terms.router,
+    day_plans.router,
+    day_plans.pages,
+    capacity.router,
+    capacity_pages.router,
+    imports.router,
+    imports.pages,
+    *insights.ROUTERS,
+    replanning.router,
+    replanning.pages,
+    eta.router,
+    eta.pages,
+    board.router,
+    board.pages,
 ]
-ROUTERS += [desk.router, desk_pages.router, staff.router, staff_pages.router, terms.router]
-ROUTERS += [day_plans.router, day_plans.pages]
-ROUTERS += [capacity.router, capacity_pages.router]
-ROUTERS += [imports.router, imports.pages]
-ROUTERS += insights.ROUTERS
-ROUTERS += [replanning.router, replanning.pages]
-ROUTERS += [eta.router, eta.pages]
-ROUTERS += [board.router, board.pages]
 
 _PAGE = "/console/care/orders/{}"
 _WITH_PHONES = partial(show, WorkOrder, DataKind.PERSONAL)

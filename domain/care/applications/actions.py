@@ -42,7 +42,8 @@ async def create(tx: Tx, new: NewApplication) -> Application:
     relative = await require_right(tx, new.patient_id, Right.SIGN)
     patient = await (tx.system if relative else tx).lock(Patient, new.patient_id)
     patient.require_alive()
-    values, number = await _values(tx, new, []), (await tx.numbers("SQ"))[0]
+    values = await _values(tx, new, [])
+    [number] = await tx.numbers("SQ")
     application = Application(
         org_id=patient.org_id, patient_id=patient.id, state=ApplicationState.DRAFT, number=number, **values
     )

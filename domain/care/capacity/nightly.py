@@ -74,10 +74,10 @@ async def _dry_run(tx: Tx, tenant_id: UUID, day: date) -> list[str]:
 
 
 JOB = ScheduledJob(
-    "运力预测",
-    "保存未来各天的需求和运力；发现新的缺口时给调度员一条待办，缺口消除后撤回。",
-    "发出 {} 条预警",
-    _timetables,
-    _dry_run,
+    label="运力预测",
+    about="保存未来各天的需求和运力；发现新的缺口时给调度员一条待办，缺口消除后撤回。",
+    outcome="发出 {} 条预警",
+    timetables=_timetables,
+    dry_run=_dry_run,
     dated=False,
 )

@@ -94,10 +94,10 @@ async def _dry_run(tx: Tx, tenant_id: UUID, day: date) -> list[str]:
 
 
 JOB = ScheduledJob(
-    "预计时间学习",
-    "从已完成的上门学习到达和完成的时间，并用没有学过的上门检验。比计划时间准才采用。",
-    "学习 {} 次上门",
-    _timetables,
-    _dry_run,
+    label="预计时间学习",
+    about="从已完成的上门学习到达和完成的时间，并用没有学过的上门检验。比计划时间准才采用。",
+    outcome="学习 {} 次上门",
+    timetables=_timetables,
+    dry_run=_dry_run,
     dated=False,
 )

@@ -158,9 +158,9 @@ async def _dry_run(tx: Tx, tenant_id: UUID, night: date) -> list[str]:
 
 
 JOB = ScheduledJob(
-    "次日排程",
-    "为第二天待派的工单排好护理员和路线，再按各机构的模式留作对比、请调度员确认或自动派出。",
-    "为 {} 个机构排程",
-    _timetables,
-    _dry_run,
+    label="次日排程",
+    about="为第二天待派的工单排好护理员和路线，再按各机构的模式留作对比、请调度员确认或自动派出。",
+    outcome="为 {} 个机构排程",
+    timetables=_timetables,
+    dry_run=_dry_run,
 )

@@ -1,10 +1,4 @@
-"""Reads what planning needs to know of a day's orders.
-
-layout = await days.lay_out(tx, orders)
-day = layout.day(travel times between layout.positions)     # outside the transaction
-for seating in layout.seatings(plan).values():
-    await dispatching.assign(tx, seating.order_id, days.assignment_of(seating, reason))
-"""
+"""Reads what planning needs to know of a day's orders, and turns a seating back into an assignment."""
 
 from collections import defaultdict
 from collections.abc import Sequence

@@ -24,7 +24,7 @@ class DayPlan(Case, table=True):
             "org_id",
             "day",
             message="这一天正在排程，请稍候",
-            where=f"state IN ({', '.join(repr(state.value) for state in CURRENT)})",
+            where=f"state IN {tuple(state.value for state in CURRENT)}",
         ),
         Index(None, "tenant_id", "day"),
     )

@@ -56,7 +56,7 @@ async def carry_on(tx: Tx, course: Course) -> None:
 
 
 async def begin(tx: Tx, patient: Patient, course_id: UUID, risk: Risk | None = None) -> Course:
-    number = (await tx.numbers("FA"))[0]
+    [number] = await tx.numbers("FA")
     if await tx.first(tx.system.select(Course)) is None:
         # The nightly jobs get their Schedules with a tenant's first course.
         tx.wake(schedules_of(patient.tenant_id), "first_course")

@@ -41,10 +41,10 @@ async def _dry_run(tx: Tx, tenant_id: UUID, day: date) -> list[str]:
 
 
 JOB = ScheduledJob(
-    "补齐未来工单",
-    "每份方案在零点自行生成工单，暂停这里不会让它停下。这里补齐仍然缺少的，例如调大提前天数之后。",
-    "补齐 {} 份方案",
-    _timetables,
-    _dry_run,
+    label="补齐未来工单",
+    about="每份方案在零点自行生成工单，暂停这里不会让它停下。这里补齐仍然缺少的，例如调大提前天数之后。",
+    outcome="补齐 {} 份方案",
+    timetables=_timetables,
+    dry_run=_dry_run,
     dated=False,
 )

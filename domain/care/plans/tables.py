@@ -59,7 +59,7 @@ class Plan(Record, table=True):
             "uq_hss_service_plans_unsigned",
             "course_id",
             message="已有一份尚未签署的方案",
-            where=f"state IN ({', '.join(repr(state.value) for state in UNSIGNED)})",
+            where=f"state IN {tuple(state.value for state in UNSIGNED)}",
         ),
     )
     lifecycle = PLAN
