@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+import shlex
+import sys
 
 import httpx
 from temporalio.client import Client
@@ -68,4 +70,5 @@ def _print_invitation(settings: Settings, tour: Tour) -> None:
     for outcome in outcomes:
         for name, link in outcome.links.items():
             print(f"\n{name}:\n{link}")
-    print(flush=True)
+    example = shlex.join([sys.argv[0], "verify", "--home", str(settings.home)])
+    print(f"\nOther commands reach this demo through its home, as in:\n{example}\n", flush=True)
