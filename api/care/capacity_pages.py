@@ -9,6 +9,7 @@ from fastapi import Query, Response
 
 from api.care.capacity import Chosen, Skills, Where
 from api.care.desk import DayAhead
+from api.care.staff_pages import naming
 from api.dependencies import BLANK_IS_NONE, Paged
 from api.pages import Render, page_router
 from api.versions import versions_of
@@ -163,11 +164,7 @@ async def alerts_page(
 @router.get("/grids")
 async def grids_page(render: Render) -> Response:
     tx = render.tx
-    listed, regions = await grids.listed(tx), await terms.names(tx, Region)
-
-    def named(codes: Sequence[str]) -> str:
-        return "、".join(regions.get(code, code) for code in codes)
-
+    listed, named = await grids.listed(tx), naming(await terms.names(tx, Region), "无")
     return await render(
         "care/capacity/grids.html",
         grids=listed,

@@ -3,6 +3,7 @@
 from fastapi import Response
 
 from api.care.plans.catalogue import OfItem
+from api.care.staff_pages import naming
 from api.dependencies import Paged, Words
 from api.pages import Render, page_router
 from api.versions import Columns, versions_of
@@ -23,11 +24,7 @@ _OF_PRICE: Columns = {"starts_on": "生效日", "price_fen": ("单价", grouped)
 async def item_list(render: Render, paging: Paged, words: Words = "") -> Response:
     tx = render.tx
     page = await page_of(tx, queries.items(tx, words), paging, default="code,asc")
-    names = await terms.names(tx, Skill)
-
-    def skills(codes: list[str]) -> str:
-        return "、".join(names[code] for code in codes) or "不限"
-
+    skills = naming(await terms.names(tx, Skill), "不限")
     shown: Columns = {
         "name": "名称",
         "standard_minutes": "标准时长",
