@@ -4,14 +4,10 @@ from uuid import UUID
 
 from fastapi import APIRouter, Depends, Query
 from pydantic import Field, model_validator
-from sqlmodel import col
 
 from api.dependencies import BLANK_IS_NONE, Paged, Read, Words, Write
 from api.envelope import Envelope, Listing, Receipt, listing
 from api.tasks.kind import Kind
-from domain.core.actor import Role
-from domain.core.errors import NotFound, RuleBroken
-from domain.core.queries import among
 from domain.core.transaction import Tx
 from domain.core.values import Input, Shape
 from domain.statements import sending
@@ -21,7 +17,7 @@ from domain.statements.rules.targets import TargetKind
 from domain.statements.sends.batches import UNSENT_TASK, apply_answer
 from domain.statements.sends.lists import Filters, Row, page_of_sends
 from domain.statements.sends.summaries import Leg
-from domain.statements.tables import Cycle, SendBatch, Statement, Strategy
+from domain.statements.tables import SendBatch
 
 router = APIRouter(prefix="/api/statements", tags=["statements"])
 
@@ -141,20 +137,10 @@ async def send_statement(statement_id: UUID, write: Write, body: OneSend | None 
 
 
 async def _send_all(tx: Tx, body: Sendings) -> Queued:
-    tx.actor.require(Role.CLERK)
-    debtors_only = False
     if body.cycle_id:
-        cycle = await tx.get(Cycle, body.cycle_id)
-        statements = await tx.all(tx.select(Statement).where(col(Statement.cycle_id) == cycle.id, Statement.live()))
-        debtors_only = not (await tx.get(Strategy, cycle.strategy_id)).send_without_debt
+        records, skipped = await sending.send_cycle(tx, body.cycle_id, body.file_format)
     else:
-        wanted = set(body.statement_ids or ())
-        statements = await tx.all(tx.select(Statement).where(among(Statement.id, wanted)))
-        if len(statements) < len(wanted):
-            raise NotFound("有的对账单不存在，或不在您的数据范围内")
-    records, skipped = await sending.send(tx, statements, file_format=body.file_format, debtors_only=debtors_only)
-    if not records:
-        raise RuleBroken(f"没有可以发送的对账单。{sending.in_words(skipped)}")
+        records, skipped = await sending.send_chosen(tx, set(body.statement_ids or ()), body.file_format)
     assert records[0].batch_id
     return Queued(
         records=[Receipt.model_validate(record) for record in records],

@@ -5,8 +5,9 @@ from fastapi import APIRouter
 
 from api.dependencies import Read, Write
 from api.envelope import Envelope, Receipt, ok
-from domain.statements import sending, targets
+from domain.statements import targets
 from domain.statements.rules.targets import TargetKind
+from domain.statements.sends import changes
 from domain.statements.tables import Customer
 
 router = APIRouter(prefix="/api/statements", tags=["statements"])
@@ -37,4 +38,4 @@ async def switch_target(
     target_id: UUID, action: Literal["enable", "disable", "unbind"], write: Write
 ) -> Envelope[Receipt]:
     """Disabling or unbinding stops what is still queued for the target. What has gone stays on record."""
-    return await write(Receipt, sending.switch_target, target_id, action)
+    return await write(Receipt, changes.switch_target, target_id, action)

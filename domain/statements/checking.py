@@ -11,9 +11,9 @@ from sqlmodel import col, select
 from domain.core.actor import Role
 from domain.core.errors import Conflict, NotFound
 from domain.core.transaction import Tx
-from domain.statements import sending
 from domain.statements.rules.documents import DocumentType
 from domain.statements.rules.states import STALE, StatementState
+from domain.statements.sends import changes
 from domain.statements.tables import Customer, LedgerDocument, Statement, StatementEntry
 
 Action = Literal["check", "uncheck"]
@@ -40,7 +40,7 @@ class Sale:
 async def switch(tx: Tx, statement_id: UUID, action: Action) -> Statement:
     """Unchecking recalls nothing that was sent."""
     statement = await _switch(tx, statement_id, action)
-    await sending.follow(tx, [statement])
+    await changes.follow(tx, [statement])
     return statement
 
 
@@ -54,7 +54,7 @@ async def switch_all(tx: Tx, statement_ids: Collection[UUID], action: Action, no
             skipped.append(statement_id)
     if not changed:
         raise Conflict("没有可以核对的草稿" if action == "check" else "没有已核对的对账单")
-    await sending.follow(tx, changed)
+    await changes.follow(tx, changed)
     return Switched([statement.id for statement in changed], skipped)
 
 

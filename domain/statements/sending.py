@@ -1,23 +1,24 @@
-"""Sending statements outside a cycle, and what other changes mean for sends that are under way."""
+"""Sending statements outside a cycle."""
 
 from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 from uuid import UUID
 
-from sqlmodel import col, select
+from sqlmodel import col
 
 from domain.core.actor import Role
-from domain.core.errors import Conflict, Invalid
+from domain.core.errors import Conflict, Invalid, NotFound, RuleBroken
+from domain.core.queries import among
 from domain.core.transaction import Tx
 from domain.notifications.tables import Delivery
 from domain.statements.rules.formats import FileFormat
-from domain.statements.rules.sends import AWAITED, MOVING, TARGET_WITHDRAWN, TROUBLED, Outcome, SendPurpose, SendState
+from domain.statements.rules.sends import AWAITED, MOVING, Outcome, SendPurpose
 from domain.statements.rules.states import STALE, Sending, StatementState
 from domain.statements.sends.orders import Order, place, usual_order
-from domain.statements.sends.standing import call_back, end, locked, note, restate
+from domain.statements.sends.standing import locked, note, restate
 from domain.statements.sends.summaries import Summary
-from domain.statements.tables import SendRecord, SendResult, Statement, Target
+from domain.statements.tables import Cycle, SendRecord, Statement, Strategy, Target
 from domain.statements.targets import targets_of
 
 _WHY_NOT_AGAIN = {
@@ -65,12 +66,35 @@ async def send(
             orders.append(order)
         else:
             skipped.append((summary.statement, _why_not_again(summary.of(purpose))))
-    records = await place(tx, orders, left_out=in_words(skipped))
+    records = await place(tx, orders, left_out=_in_words(skipped))
     await restate(tx, found)
     return Sent(records, skipped)
 
 
-def in_words(skipped: Sequence[tuple[Statement, str]]) -> str:
+async def send_cycle(tx: Tx, cycle_id: UUID, file_format: FileFormat | None) -> Sent:
+    """Its live statements. Those without a debt go only if the strategy sends such."""
+    tx.actor.require(Role.CLERK)
+    cycle = await tx.get(Cycle, cycle_id)
+    statements = await tx.all(tx.select(Statement).where(col(Statement.cycle_id) == cycle.id, Statement.live()))
+    debtors_only = not (await tx.get(Strategy, cycle.strategy_id)).send_without_debt
+    return _something(await send(tx, statements, file_format=file_format, debtors_only=debtors_only))
+
+
+async def send_chosen(tx: Tx, statement_ids: set[UUID], file_format: FileFormat | None) -> Sent:
+    tx.actor.require(Role.CLERK)
+    statements = await tx.all(tx.select(Statement).where(among(Statement.id, statement_ids)))
+    if len(statements) < len(statement_ids):
+        raise NotFound("有的对账单不存在，或不在您的数据范围内")
+    return _something(await send(tx, statements, file_format=file_format))
+
+
+def _something(sent: Sent) -> Sent:
+    if not sent.records:
+        raise RuleBroken(f"没有可以发送的对账单。{_in_words(sent.skipped)}")
+    return sent
+
+
+def _in_words(skipped: Sequence[tuple[Statement, str]]) -> str:
     return "".join(f"{number} 份：{why}。" for why, number in Counter(why for _, why in skipped).most_common())
 
 
@@ -121,43 +145,6 @@ async def vouch(tx: Tx, record_id: UUID, target_id: UUID) -> SendRecord:
         note(send, leg, delivery.state)
     await restate(tx, [summary])
     return send.record
-
-
-async def follow(tx: Tx, statements: Sequence[Statement]) -> None:
-    """Call this once statements have been checked, unchecked, replaced, deleted or marked stale.
-
-    A send that waited for the check goes ahead, and one that has not left is stopped.
-    """
-    found = await locked(tx, [statement.id for statement in statements])
-    for summary in found:
-        statement = summary.statement
-        if not why_unsendable(statement):
-            continue
-        change = "被取消了核对" if statement.is_live else statement.state.label
-        reason = STALE if statement.stale else f"发出前，对账单{change}"
-        await call_back(tx, [(send, leg) for send in summary.sends for leg in send.legs], reason)
-        for send in summary.sends:
-            may_wait = statement.is_live and send.record.purpose is SendPurpose.STATEMENT
-            if send.record.state is SendState.WAITING and not may_wait:
-                async with tx.system.act(SendRecord, send.record.id, "waive", reason) as record:
-                    record.reason = reason
-                    for leg in send.legs:
-                        end(send, leg, Outcome.WITHDRAWN, None)
-    await restate(tx, found)
-
-
-async def switch_target(tx: Tx, target_id: UUID, action: str) -> Target:
-    """Enable, disable or unbind. What is still queued for a target that is no longer in use does not go."""
-    async with tx.act(Target, target_id, action) as target:
-        if action == "unbind":
-            target.deleted_at, target.sealed_key = tx.now, None
-    unsettled = col(SendResult.target_id) == target.id, col(SendResult.outcome).in_((*MOVING, *TROUBLED))
-    found = await locked(tx, await tx.all(select(SendRecord.statement_id).join(SendResult).where(*unsettled)))
-    if not target.is_active:
-        legs = [(send, leg) for summary in found for send in summary.sends for leg in send.legs]
-        await call_back(tx, [each for each in legs if each[1].target is target], TARGET_WITHDRAWN)
-    await restate(tx, found)
-    return target
 
 
 def why_unsendable(statement: Statement) -> str | None:

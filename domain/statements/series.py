@@ -8,12 +8,12 @@ from sqlmodel.sql.expression import SelectOfScalar
 
 from domain.core.errors import Conflict, RuleBroken
 from domain.core.transaction import Tx
-from domain.statements import sending
 from domain.statements.bindings import bound_to
 from domain.statements.drawing import Drawing, counted_in, draw_after, last_statements
 from domain.statements.ledger import accounts
 from domain.statements.rules.selection import Selection
 from domain.statements.rules.states import CLERKS, CYCLE, GenerationState
+from domain.statements.sends import changes
 from domain.statements.snapshots import freeze
 from domain.statements.tables import Binding, Cycle, Generation, Statement, Strategy
 
@@ -27,7 +27,7 @@ async def regenerate(tx: Tx, statement_id: UUID) -> Statement:
         note = f"替换 {old.number}"
         (new,) = await freeze(tx, [drawing], "draft", strategy_id=old.strategy_id, cycle_id=old.cycle_id, note=note)
         old.replaced_by_id, old.stale = new.id, False
-    await sending.follow(tx, [old])
+    await changes.follow(tx, [old])
     if strategy:
         generation = await tx.session.get_one(Generation, (old.cycle_id, old.customer_id))
         # It is the clerk who sends a regenerated statement.
@@ -55,7 +55,7 @@ async def delete(tx: Tx, statement_id: UUID, reason: str) -> Statement:
     strategy = await _lock_series(tx, statement_id)
     async with tx.act(Statement, statement_id, "delete", reason) as statement:
         statement.stale = False
-    await sending.follow(tx, [statement])
+    await changes.follow(tx, [statement])
     if strategy:
         await _mark_later_stale(tx, statement, f"之前的 {statement.number} 已删除")
     return statement
@@ -121,4 +121,4 @@ async def _mark_later_stale(tx: Tx, statement: Statement, why: str) -> None:
     for each in found:
         async with tx.system.act(Statement, each.id, "mark_stale", why) as marked:
             marked.stale = True
-    await sending.follow(tx, found)
+    await changes.follow(tx, found)
