@@ -11,9 +11,9 @@ from python_calamine import CalamineWorkbook
 from domain.core.errors import Invalid
 from domain.procurement.rebate import rules, workbook
 from domain.procurement.rebate.rules import Filling, Layout, Source
+from sandbox.client import eventually
 from sandbox.demo.procurement import CLEAR
 from tests.support.browser import DESK
-from tests.support.procurement import task_about
 
 HEADINGS = ["序号", "*商品编码", "商品 名称", "协议数量（必填）", "协议单价(元)", "返利类型"]
 SOURCES = [Source.SERIAL, Source.GOODS_CODE, Source.NAME, Source.QUANTITY, Source.UNIT_PRICE, Source.BLANK]
@@ -120,7 +120,7 @@ async def test_a_refused_template_goes_to_purchasing_who_map_the_right_one_and_r
     page = await open_page(buyer, DESK)
 
     async with office.bot_at_work():
-        task = await task_about(buyer, job_id)
+        task = await eventually(lambda: buyer.task_for(job_id), "the bot to reach the rebate lines", seconds=300)
         assert "模板" in task["reason"]
         assert await control.documents(kind="import", contract_no=number) == []
 
@@ -134,7 +134,7 @@ async def test_a_refused_template_goes_to_purchasing_who_map_the_right_one_and_r
         await page.get_by_role("button", name="确认并启用").click()
         await expect(page.get_by_text("使用中")).to_be_visible()
         await buyer.submit(task, "retry")
-        await office.company.until_completed(f"contract/{job_id}")
+        await office.company.until_completed(f"contract/{job_id}", seconds=300)
 
     [imported] = await control.documents(kind="import", contract_no=number)
     assert [line.name for line in imported.lines] == [item["name"] for item in CLEAR.fields["items"]]
