@@ -62,7 +62,7 @@ class Services:
 
 @asynccontextmanager
 async def open_services(settings: Settings) -> AsyncIterator[Services]:
-    """Nothing connects until it is used, so a process starts even while a server is down."""
+    """Nothing connects until it is used, so this works even while a server is down."""
     database_url = required(settings.database_url, "database_url").get_secret_value()
     database, reserve = Database(database_url), Database(database_url, connections=12)
     valkey = Redis.from_url(

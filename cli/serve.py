@@ -1,14 +1,16 @@
 """`liuzhuan serve`."""
 
+import asyncio
 import gc
 import logging
+from contextlib import aclosing
 from enum import StrEnum
 from typing import Annotated
 
 import typer
 
 from cli.options import HomeOption
-from config.settings import load_settings, required
+from config.settings import Settings, SettingsError, load_settings, required
 
 _NEEDED = (
     *("secret_key", "database_url", "temporal_address", "s3_url", "s3_access_key", "s3_secret_key"),
@@ -35,6 +37,8 @@ def serve(part: Annotated[Part, typer.Argument(help="The process to run.")], hom
             required(getattr(settings, name), name)
         temporal.tls_of(settings)
     configure_logs(settings.log_level)
+    if part is not Part.OCR:
+        asyncio.run(_check_the_key(settings))
     match part:
         case Part.API:
             from api.server import serve as run
@@ -48,3 +52,27 @@ def serve(part: Annotated[Part, typer.Argument(help="The process to run.")], hom
     # What was imported lives as long as the process. Walking it made each full collection a pause of 0.2 s.
     gc.freeze()
     run(settings)
+
+
+async def _check_the_key(settings: Settings) -> None:
+    """Only a prepared database can tell, so this waits for one. Nothing could be served without it."""
+    import structlog
+
+    from domain.core.database import Database
+    from domain.core.signing import Signer
+    from workers import secret_key
+
+    signer = Signer(required(settings.secret_key, "secret_key").get_secret_value())
+    async with aclosing(Database(required(settings.database_url, "database_url").get_secret_value())) as database:
+        while True:
+            try:
+                async with database.engine.connect() as connection:
+                    if await connection.run_sync(secret_key.check, signer):
+                        return
+                cause = "`liuzhuan init` has not prepared it"
+            except SettingsError:
+                raise
+            except Exception as error:  # SQLAlchemy's, asyncpg's or the socket's
+                cause = type(error).__name__
+            structlog.get_logger().warning("waiting for PostgreSQL", cause=cause)
+            await asyncio.sleep(1)

@@ -14,6 +14,7 @@ from config.settings import Settings, SettingsError
 from domain import migrations
 from domain.people.tenants import all_tenants, setup_token
 from gateways import temporal
+from workers import secret_key
 
 HISTORY_RETENTION = timedelta(days=90)
 # How a shared or hosted cluster answers what only its administrator may ask.
@@ -24,6 +25,7 @@ async def prepare(settings: Settings) -> None:
     async with open_services(settings) as services:
         async with services.database.engine.begin() as connection:
             await connection.run_sync(migrations.upgrade)
+            await connection.run_sync(secret_key.establish, services.signer)
         if not await services.store.has_bucket():
             await services.store.make_bucket()
     client = await temporal.connect(settings)

@@ -2,7 +2,7 @@ from datetime import date
 from uuid import UUID
 
 from sqlalchemy import BigInteger
-from sqlmodel import Field
+from sqlmodel import Field, SQLModel
 
 from domain.core.columns import code, unique
 from domain.core.records import Case, Record
@@ -74,3 +74,12 @@ class AuditArchive(Record, table=True):
     entries: int
     file_id: UUID = Field(foreign_key="files.id")
     sha256: str
+
+
+class KeyCheck(SQLModel, table=True):
+    """One row, by which a process sees whether it has the installation's secret key."""
+
+    __tablename__ = "key_check"
+
+    # A word that was sealed with that key.
+    sealed: str = Field(primary_key=True)

@@ -144,13 +144,18 @@ def test_init_waits_for_the_servers_and_makes_the_key_and_fetches_the_weights(si
 
 
 @pytest.mark.slow
-def test_init_on_another_machine_makes_no_second_key_for_the_same_database(site):
+def test_init_on_another_machine_neither_makes_nor_takes_a_second_key_for_the_same_database(site):
     init = site.container("init", machine="further")
 
     assert init.start().exit_code() == 1
 
     assert "Set LIUZHUAN_SECRET_KEY" in init.log
     assert not Home(init.mounts["/var/lib/liuzhuan"]).credentials_file.exists()
+
+    mistyped = site.container("init", machine="further")
+    mistyped.env["LIUZHUAN_SECRET_KEY"] = site.settings.secret_key.get_secret_value()[:-1]
+    assert mistyped.start().exit_code() == 1
+    assert "not the one that this database was set up with" in mistyped.log
 
 
 @pytest.mark.slow
