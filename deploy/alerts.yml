@@ -8,7 +8,9 @@ groups:
         for: 2m
         labels: {severity: page}
         annotations:
-          summary: "The API at {{ $labels.instance }} does not answer, or refuses the metrics token."
+          summary: >-
+            {{ with $labels.instance }}The API at {{ . }} does not answer, or refuses the metrics token.
+            {{- else }}Prometheus has no target in the job liuzhuan.{{ end }}
 
       - alert: LiuzhuanServerDown
         expr: max by (source) (liuzhuan_source_up) == 0
