@@ -23,7 +23,7 @@ from domain.payments import (
 )
 from domain.payments.payout_orders import Order
 from domain.payments.payout_tasks import hand_over
-from domain.payments.rules.paying import Paid, trade_number
+from domain.payments.rules.paying import WITHHELD, Paid, trade_number
 from domain.payments.rules.payouts import IN_FLIGHT, QUEUED, UNSENT, Outcome, PayoutKind, PayoutState, Report, Way
 from domain.payments.rules.refunds import Refunded, RefundState, refund_number
 from domain.payments.tables.charges import Charge, Payment
@@ -33,7 +33,6 @@ from domain.payments.unfreezing import let_go
 from domain.tasks.chasing import withdraw_tasks
 
 _FOUND = "恢复备份之后，在微信支付查到了这一笔"
-_WITHHELD = "系统从备份恢复过，这笔钱可能已经付过。请先核对微信商户平台和银行流水"
 # How many more refunds of one payment than we know of may have been forgotten.
 _REFUNDS_AHEAD = 5
 
@@ -142,7 +141,7 @@ async def withhold_payout(tx: Tx, payout_id: UUID) -> None:
     payout = await tx.lock(Payout, payout_id)
     if not may_withhold_payout(payout):
         raise Conflict("这笔付款已有变化")
-    await hand_over(tx, payout, _WITHHELD)
+    await hand_over(tx, payout, WITHHELD)
 
 
 def may_withhold_payout(payout: Payout) -> bool:
@@ -154,7 +153,7 @@ async def withhold_refund(tx: Tx, refund_id: UUID) -> None:
     *_, refund = await refunds.lock(tx, refund_id)
     if refund.state is not RefundState.APPROVED:
         raise Conflict("这笔退款已有变化")
-    await refund_steps.refuse(tx, refund, _WITHHELD, tx.now)
+    await refund_steps.refuse(tx, refund, WITHHELD, tx.now)
 
 
 def _require_unchanged(locked: Payout | Refund, seen: Payout | Refund) -> None:

@@ -3,7 +3,7 @@
 from domain.core.actor import Role
 from domain.core.money import grouped
 from domain.payments.approvals import approval
-from domain.payments.rules.paying import Method
+from domain.payments.rules.paying import WITHHELD, Method
 from domain.payments.rules.refunds import RefundState
 from domain.payments.tables.charges import Charge, Payment
 from domain.payments.tables.refunds import Refund
@@ -50,6 +50,10 @@ def to_unblock(refund: Refund) -> Request:
         ),
         _GIVE_UP,
     ]
+    if refund.failure == WITHHELD:
+        asks = "已经线下退过的，请选“改为线下退款”，登记当时的凭证，不要再付。确认没有退过，再提交微信。"
+        form = Form(asks=asks, facts=_facts(refund), choices=choices)
+        return Request(STUCK, Role.FINANCE, f"退款 {refund.number} 需要核对", WITHHELD, form)
     form = Form(asks="钱没有退出。请排除原因后再次提交，或改为线下退款。", facts=_facts(refund), choices=choices)
     reason = refund.failure or "微信受理后关闭了这笔退款，常见原因是商户余额不足。"
     return Request(STUCK, Role.FINANCE, f"退款 {refund.number} 没有退成", reason, form)

@@ -44,6 +44,8 @@ OVERPAID = "OVERPAID"
 ORDERS_AN_HOUR = 20
 # For this long, a call that timed out may still be on its way.
 LONGEST_IN_FLIGHT = timedelta(minutes=1)
+# Why finance gets a payout or a refund that an operator kept back after a restore.
+WITHHELD = "系统从备份恢复过，这笔钱可能已经付过。请先核对微信商户平台和银行流水"
 _PAID = (PaymentState.PAID,)
 _FINANCE = frozenset({Role.FINANCE})
 PAYMENT = Lifecycle(
