@@ -6,6 +6,7 @@ from fastapi import APIRouter
 
 from api.dependencies import Read, Write
 from api.envelope import Envelope, Receipt, ok
+from api.master import add_switches
 from domain.dispatch import terms
 from domain.dispatch.rules.roster import Entry, NewRegion, Renaming
 from domain.dispatch.tables import Region, Skill
@@ -45,14 +46,7 @@ async def rename_region(region_id: UUID, body: Renaming, write: Write) -> Envelo
     return await write(Receipt, terms.rename, Region, region_id, body.name)
 
 
-@router.post("/regions/{region_id}/disable")
-async def disable_region(region_id: UUID, write: Write) -> Envelope[Receipt]:
-    return await write(Receipt, terms.switch, Region, region_id, "disable")
-
-
-@router.post("/regions/{region_id}/enable")
-async def enable_region(region_id: UUID, write: Write) -> Envelope[Receipt]:
-    return await write(Receipt, terms.switch, Region, region_id, "enable")
+add_switches(router, "/regions/{region_id}", Region, switch=terms.switch)
 
 
 @router.get("/skills")
@@ -76,11 +70,4 @@ async def rename_skill(skill_id: UUID, body: Renaming, write: Write) -> Envelope
     return await write(Receipt, terms.rename, Skill, skill_id, body.name)
 
 
-@router.post("/skills/{skill_id}/disable")
-async def disable_skill(skill_id: UUID, write: Write) -> Envelope[Receipt]:
-    return await write(Receipt, terms.switch, Skill, skill_id, "disable")
-
-
-@router.post("/skills/{skill_id}/enable")
-async def enable_skill(skill_id: UUID, write: Write) -> Envelope[Receipt]:
-    return await write(Receipt, terms.switch, Skill, skill_id, "enable")
+add_switches(router, "/skills/{skill_id}", Skill, switch=terms.switch)

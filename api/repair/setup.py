@@ -7,8 +7,8 @@ from fastapi import APIRouter, Query
 
 from api.dependencies import BLANK_IS_NONE, Paged, Read, Words, Write
 from api.envelope import Envelope, Listing, Receipt, listing
+from api.master import add_switches
 from domain.core.lifecycle import Standing
-from domain.core.master import switch
 from domain.core.queries import page_of
 from domain.dispatch.rules.roster import Entry, Renaming
 from domain.repair.catalogue import actions, queries
@@ -67,15 +67,12 @@ async def edit_repair_service(repair_service_id: UUID, body: ServiceDetails, wri
     return await write(Receipt, actions.edit_service, repair_service_id, body)
 
 
-@router.post("/services/{repair_service_id}/disable")
-async def disable_repair_service(repair_service_id: UUID, write: Write) -> Envelope[Receipt]:
-    """It can no longer be booked. Its open orders go on."""
-    return await write(Receipt, switch, RepairService, repair_service_id, "disable")
-
-
-@router.post("/services/{repair_service_id}/enable")
-async def enable_repair_service(repair_service_id: UUID, write: Write) -> Envelope[Receipt]:
-    return await write(Receipt, switch, RepairService, repair_service_id, "enable")
+add_switches(
+    router,
+    "/services/{repair_service_id}",
+    RepairService,
+    once_off="It can no longer be booked. Its open orders go on.",
+)
 
 
 @router.get("/prices")
@@ -98,14 +95,7 @@ async def edit_list_price(list_price_id: UUID, body: PriceDetails, write: Write)
     return await write(Receipt, actions.edit_price, list_price_id, body)
 
 
-@router.post("/prices/{list_price_id}/disable")
-async def disable_list_price(list_price_id: UUID, write: Write) -> Envelope[Receipt]:
-    return await write(Receipt, switch, ListPrice, list_price_id, "disable")
-
-
-@router.post("/prices/{list_price_id}/enable")
-async def enable_list_price(list_price_id: UUID, write: Write) -> Envelope[Receipt]:
-    return await write(Receipt, switch, ListPrice, list_price_id, "enable")
+add_switches(router, "/prices/{list_price_id}", ListPrice)
 
 
 @router.get("/agents")
@@ -128,12 +118,4 @@ async def rename_agent(agent_id: UUID, body: Renaming, write: Write) -> Envelope
     return await write(Receipt, actions.rename_agent, agent_id, body.name)
 
 
-@router.post("/agents/{agent_id}/disable")
-async def disable_agent(agent_id: UUID, write: Write) -> Envelope[Receipt]:
-    """They earn nothing on orders booked from now on."""
-    return await write(Receipt, switch, Agent, agent_id, "disable")
-
-
-@router.post("/agents/{agent_id}/enable")
-async def enable_agent(agent_id: UUID, write: Write) -> Envelope[Receipt]:
-    return await write(Receipt, switch, Agent, agent_id, "enable")
+add_switches(router, "/agents/{agent_id}", Agent, once_off="They earn nothing on orders booked from now on.")

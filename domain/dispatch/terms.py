@@ -69,7 +69,7 @@ async def rename(tx: Tx, table: type[T], term_id: UUID, name: str) -> T:
 
 
 async def switch(tx: Tx, table: type[T], term_id: UUID, action: str) -> T:
-    """A term that is switched off is no longer offered. Records that have it keep it."""
+    """Unlike other master data, a term belongs to no organisation. Once off, it stays on the records that have it."""
     async with tx.act(table, term_id, action) as term:
         return term
 

@@ -8,11 +8,11 @@ from fastapi import APIRouter, Query
 
 from api.dependencies import BLANK_IS_NONE, Paged, Read, Words, Write
 from api.envelope import Envelope, Listing, Receipt, listing
+from api.master import add_switches
 from domain.care.catalogue import actions, queries
 from domain.care.catalogue.rules import ItemDetails, NewPrice, NewServiceItem, Price
 from domain.care.catalogue.tables import PriceRule, ServiceItem
 from domain.core.lifecycle import Standing
-from domain.core.master import switch
 from domain.core.queries import page_of
 from domain.dispatch.terms import Added
 
@@ -64,15 +64,12 @@ async def edit_service_item(service_item_id: UUID, body: ItemDetails, write: Wri
     return await write(Receipt, actions.edit_item, service_item_id, body)
 
 
-@router.post("/service-items/{service_item_id}/disable")
-async def disable_service_item(service_item_id: UUID, write: Write) -> Envelope[Receipt]:
-    """New plans can no longer have it. Signed ones keep it."""
-    return await write(Receipt, switch, ServiceItem, service_item_id, "disable")
-
-
-@router.post("/service-items/{service_item_id}/enable")
-async def enable_service_item(service_item_id: UUID, write: Write) -> Envelope[Receipt]:
-    return await write(Receipt, switch, ServiceItem, service_item_id, "enable")
+add_switches(
+    router,
+    "/service-items/{service_item_id}",
+    ServiceItem,
+    once_off="New plans can no longer have it. Signed ones keep it.",
+)
 
 
 @router.get("/price-rules")
@@ -92,12 +89,4 @@ async def edit_price_rule(price_rule_id: UUID, body: Price, write: Write) -> Env
     return await write(Receipt, actions.edit_price, price_rule_id, body)
 
 
-@router.post("/price-rules/{price_rule_id}/disable")
-async def disable_price_rule(price_rule_id: UUID, write: Write) -> Envelope[Receipt]:
-    """The price before it holds again."""
-    return await write(Receipt, switch, PriceRule, price_rule_id, "disable")
-
-
-@router.post("/price-rules/{price_rule_id}/enable")
-async def enable_price_rule(price_rule_id: UUID, write: Write) -> Envelope[Receipt]:
-    return await write(Receipt, switch, PriceRule, price_rule_id, "enable")
+add_switches(router, "/price-rules/{price_rule_id}", PriceRule, once_off="The price before it holds again.")
