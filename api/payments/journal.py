@@ -28,14 +28,14 @@ pages = page_router("/console/payments")
 
 # The console page of the record that an entry books, by its subject.
 _SOURCES = {
-    "charge": "payments/charges/",
-    "payment": "payments/payments/",
-    "refund": "payments/refunds/",
-    "correction": "payments/corrections/",
-    "split": "payments/charges/",
-    "payout": "payments/payouts/",
-    "reconciliation": "payments/reconciliations/",
-    "payslip": "care/performance/",
+    "charge": "/console/payments/charges/{}",
+    "payment": "/console/payments/payments/{}",
+    "refund": "/console/payments/refunds/{}",
+    "correction": "/console/payments/corrections/{}",
+    "split": "/console/payments/charges/{}",
+    "payout": "/console/payments/payouts/{}",
+    "reconciliation": "/console/payments/reconciliations/{}",
+    "payslip": "/console/care/performance/{}",
 }
 _NEWEST_FIRST = "serial,desc"
 
@@ -157,7 +157,7 @@ async def entry_page(entry_id: UUID, render: Render, tx: Read) -> Response:
         "payments/entry.html",
         entry=entry,
         lines=await journal.lines_of(tx, [entry]),
-        source=None if source is None else f"/console/{source}{source_id}",
+        source=source and source.format(source_id),
         reversal=await journal.reversal_of(tx, entry),
         by_hand=corrections.is_by_hand(entry),
     )
