@@ -1,12 +1,11 @@
 """Payments, as finance sees them: the routes, the pages and the export."""
 
 from collections.abc import Sequence
-from datetime import date, datetime
+from datetime import datetime
 from typing import Annotated
 from uuid import UUID
 
 from fastapi import APIRouter, Depends, Query, Response
-from sqlalchemy import func
 from sqlmodel import col
 from sqlmodel.sql.expression import SelectOfScalar
 
@@ -18,8 +17,9 @@ from api.tasks.kind import Kind
 from domain.core.money import to_yuan
 from domain.core.queries import among, mentions, page_of
 from domain.core.transaction import Tx
-from domain.core.values import Input, Reason, Shape
+from domain.core.values import Day, Grounds, Shape
 from domain.payments import charges, journal, orders, paying, refunds, reversals
+from domain.payments.periods import on_days
 from domain.payments.rules.paying import Method, PaymentState
 from domain.payments.tables.charges import Charge, Payment
 
@@ -55,31 +55,21 @@ class PaymentView(Shape):
     created_at: datetime
 
 
-class Reversal(Input):
-    reason: Reason
-
-
 async def _chosen(
     tx: Read,
     words: Words = "",
     status: Annotated[PaymentState | None, BLANK_IS_NONE] = None,
     method: Annotated[Method | None, BLANK_IS_NONE] = None,
-    since: Annotated[date | None, BLANK_IS_NONE, Query(description="The first day on which it was paid.")] = None,
-    until: Annotated[date | None, BLANK_IS_NONE, Query(description="The last such day.")] = None,
+    since: Annotated[Day | None, BLANK_IS_NONE, Query(description="The first day on which it was paid.")] = None,
+    until: Annotated[Day | None, BLANK_IS_NONE, Query(description="The last such day.")] = None,
     charge_id: Annotated[UUID | None, Query(alias="chargeId")] = None,
 ) -> SelectOfScalar[Payment]:
     tx.actor.require(*Payment.readers)
     own = (Payment.number, Payment.out_trade_no, Payment.transaction_id, Payment.serial)
-    matching = mentions(
-        words, *map(col, (*own, Charge.number, Charge.payer_name, Charge.description, Charge.line_number))
-    )
-    query = tx.select(Payment).where(Payment.in_state(status), matching)
-    query = query.filter_by(
-        **{name: value for name, value in {"method": method, "charge_id": charge_id}.items() if value}
-    )
-    day = func.date(func.timezone((await tx.site()).calendar.timezone, Payment.paid_at))
-    days = [*([day >= since] if since else []), *([day <= until] if until else [])]
-    return query.where(*days).join(Charge)
+    matching = mentions(words, *own, Charge.number, Charge.payer_name, Charge.description, Charge.line_number)
+    days = on_days(Payment.paid_at, since, until, (await tx.site()).calendar.zone)
+    exact = {name: value for name, value in (("method", method), ("charge_id", charge_id)) if value}
+    return tx.select(Payment).filter_by(**exact).where(Payment.in_state(status), matching, days).join(Charge)
 
 
 Chosen = Annotated[SelectOfScalar[Payment], Depends(_chosen)]
@@ -120,7 +110,7 @@ async def look_payment_up(payment_id: UUID, write: Write) -> Envelope[Receipt]:
 
 
 @router.post("/{payment_id}/reversal")
-async def ask_for_reversal(payment_id: UUID, body: Reversal, write: Write) -> Envelope[Receipt]:
+async def ask_for_reversal(payment_id: UUID, body: Grounds, write: Write) -> Envelope[Receipt]:
     """For cash or a bank transfer that was recorded by mistake. A second person approves it, as a task."""
     return await write(Receipt, reversals.ask, payment_id, body.reason)
 

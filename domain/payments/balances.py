@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta, tzinfo
+from datetime import date, tzinfo
 from typing import Any, NamedTuple
 from uuid import UUID
 
@@ -13,6 +13,7 @@ from sqlmodel.sql.expression import SelectOfScalar
 
 from domain.core.queries import Page, Paging, mentions
 from domain.core.transaction import Tx
+from domain.payments.periods import on_days
 from domain.payments.rules.journal import PERSONAL, Account
 from domain.payments.rules.parties import PartyKind
 from domain.payments.tables.journal import Entry, EntryLine
@@ -55,12 +56,8 @@ class Search:
     def of_entries(self, zone: tzinfo) -> ColumnElement[bool]:
         serial = self.words.strip().upper().removeprefix("JZ")
         is_number = self.words.strip().upper().startswith("JZ") and serial.isdecimal() and len(serial) < 18
-        wanted = [col(Entry.serial) == int(serial) if is_number else mentions(self.words, col(Entry.memo))]
-        if self.since:
-            wanted.append(col(Entry.created_at) >= datetime.combine(self.since, time(), zone))
-        if self.until:
-            wanted.append(col(Entry.created_at) < datetime.combine(self.until + timedelta(days=1), time(), zone))
-        return and_(*wanted)
+        named = col(Entry.serial) == int(serial) if is_number else mentions(self.words, col(Entry.memo))
+        return and_(named, on_days(Entry.created_at, self.since, self.until, zone))
 
 
 async def entries(tx: Tx, search: Search) -> SelectOfScalar[Entry]:

@@ -1,14 +1,14 @@
 """Finding payouts and payees."""
 
 from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta
+from datetime import date
 from uuid import UUID
 
-from sqlmodel import col
 from sqlmodel.sql.expression import SelectOfScalar
 
 from domain.core.queries import mentions
 from domain.core.transaction import Tx
+from domain.payments.periods import on_days
 from domain.payments.rules.payouts import PayoutKind, PayoutState
 from domain.payments.tables.payouts import Payee, Payout
 
@@ -26,15 +26,10 @@ class Wanted:
 
 
 async def payouts(tx: Tx, wanted: Wanted) -> SelectOfScalar[Payout]:
-    zone = (await tx.site()).calendar.zone
+    days = on_days(Payout.created_at, wanted.since, wanted.until, (await tx.site()).calendar.zone)
     texts = (Payout.payee_name, Payout.line_number, Payout.out_no, Payout.wechat_no, Payout.serial)
     exact = {name: value for name in ("state", "kind", "payee_id", "charge_id") if (value := getattr(wanted, name))}
-    query = tx.select(Payout).filter_by(**exact).where(mentions(wanted.words, *texts))
-    if wanted.since:
-        query = query.where(col(Payout.created_at) >= datetime.combine(wanted.since, time(), zone))
-    if wanted.until:
-        query = query.where(col(Payout.created_at) < datetime.combine(wanted.until, time(), zone) + timedelta(days=1))
-    return query
+    return tx.select(Payout).filter_by(**exact).where(mentions(wanted.words, *texts), days)
 
 
 def payees(tx: Tx, words: str, state: str | None) -> SelectOfScalar[Payee]:
