@@ -77,10 +77,8 @@ class PaymentActivities(Activities):
         if order.state not in UNDECIDED:
             return
         assert order.out_trade_no
-        client, closing = (
-            await client_for(self.services, ref.tenant_id, order.mchid),
-            order.state is PaymentState.CLOSING,
-        )
+        client = await client_for(self.services, ref.tenant_id, order.mchid)
+        closing = order.state is PaymentState.CLOSING
         if closing:
             with suppress(Rejected):
                 await client.close_order(order.out_trade_no)

@@ -19,7 +19,7 @@ from api.tasks.kind import Kind
 
 ROUTERS: list[APIRouter] = [
     reconciliations.router,
-    reconciliation_pages.pages,
+    reconciliation_pages.router,
     payments.router,
     payments.pages,
     charges.router,

@@ -8,7 +8,7 @@ from api.dependencies import Read, Write
 from api.envelope import Envelope, Receipt, ok
 from api.pages import Render, page_router
 from api.tasks.kind import Kind
-from domain.core.values import Input, Reason, Shape
+from domain.core.values import Grounds, Shape
 from domain.payments import corrections
 from domain.payments.rules.corrections import NewCorrection
 from domain.payments.rules.journal import Line
@@ -18,10 +18,6 @@ router = APIRouter(prefix="/api/payments", tags=["payments"])
 pages = page_router("/console/payments/corrections")
 
 TASK_KINDS = {corrections.APPROVAL: Kind(Correction, corrections.apply_answer, "/console/payments/corrections/{}")}
-
-
-class NewReversal(Input):
-    reason: Reason
 
 
 class CorrectionView(Shape):
@@ -41,7 +37,7 @@ async def ask_for_correction(body: NewCorrection, write: Write) -> Envelope[Rece
 
 
 @router.post("/journal/{entry_id}/reverse")
-async def ask_for_entry_reversal(entry_id: UUID, body: NewReversal, write: Write) -> Envelope[Receipt]:
+async def ask_for_entry_reversal(entry_id: UUID, body: Grounds, write: Write) -> Envelope[Receipt]:
     """Of an entry that was made by hand. Answers with the correction, which a second person approves."""
     return await write(Receipt, corrections.ask_reversal, entry_id, body.reason)
 

@@ -11,7 +11,7 @@ from api.dependencies import BLANK_IS_NONE, Calling, Paged, Read, Words, Write
 from api.envelope import Envelope, Listing, Receipt, listing, ok
 from api.pages import Render, page_router
 from api.payments.payee_page import binding_path, own_path
-from api.payments.payouts import Reason
+from api.payments.payouts import PayoutNote
 from api.tasks.kind import Kind
 from domain.core.actor import Role
 from domain.core.queries import page_of
@@ -90,7 +90,7 @@ async def propose_merchant(payee_id: UUID, body: MerchantAccount, write: Write) 
 
 
 @router.post("/{payee_id}/unbind")
-async def unbind_payee(payee_id: UUID, body: Reason, write: Write) -> Envelope[Receipt]:
+async def unbind_payee(payee_id: UUID, body: PayoutNote, write: Write) -> Envelope[Receipt]:
     """Stop paying to this account, and recall the transfers that are not yet confirmed."""
     return await write(Receipt, payout_control.stop_account, payee_id, body.note)
 
@@ -102,7 +102,7 @@ async def record_repayment(payee_id: UUID, body: BankTransfer, write: Write) -> 
 
 
 @router.post("/{payee_id}/write-offs")
-async def ask_to_write_off_debt(payee_id: UUID, body: Reason, write: Write) -> Envelope[Receipt]:
+async def ask_to_write_off_debt(payee_id: UUID, body: PayoutNote, write: Write) -> Envelope[Receipt]:
     """Of the whole debt. A second person approves it, as a task."""
     return await write(Receipt, debt_clearing.ask_write_off, payee_id, body.note)
 
@@ -111,7 +111,7 @@ async def ask_to_write_off_debt(payee_id: UUID, body: Reason, write: Write) -> E
 async def payees_page(render: Render, tx: Read, paging: Paged, words: Words = "", status: Status = None) -> Response:
     tx.actor.require(*Payee.readers)
     page = await page_of(tx, payout_lists.payees(tx, words, status), paging)
-    return await render("payments/payees.html", page=page, states={state.value: state.label for state in PayeeState})
+    return await render("payments/payees.html", page=page, states={state: state.label for state in PayeeState})
 
 
 @pages.get("/{payee_id}")

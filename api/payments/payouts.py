@@ -15,7 +15,7 @@ from api.payments.exports import export, exportable
 from api.tasks.kind import Kind
 from domain.core.money import to_yuan
 from domain.core.queries import page_of
-from domain.core.values import Day, Input, Note, Shape
+from domain.core.values import Day, Input, Reason, Shape
 from domain.payments import payout_control, payout_lists, payout_tasks, ratios, splits
 from domain.payments.payout_lists import Wanted
 from domain.payments.rules.payouts import PayoutKind, PayoutState, Way
@@ -51,8 +51,8 @@ class RatiosView(Shape):
     ratios: Ratios
 
 
-class Reason(Input):
-    note: Annotated[Note, Field(min_length=1)]
+class PayoutNote(Input):
+    note: Reason
 
 
 async def _wanted(
@@ -107,7 +107,7 @@ async def hurry_payout(payout_id: UUID, write: Write) -> Envelope[Receipt]:
 
 
 @router.post("/payouts/{payout_id}/recall")
-async def recall_payout(payout_id: UUID, body: Reason, write: Write) -> Envelope[Receipt]:
+async def recall_payout(payout_id: UUID, body: PayoutNote, write: Write) -> Envelope[Receipt]:
     """Cancel a transfer that its payee has not confirmed. The payout then becomes a task for finance."""
     return await write(Receipt, payout_control.recall, payout_id, body.note)
 
@@ -137,8 +137,8 @@ async def payouts_page(render: Render, tx: Read, paging: Paged, wanted: Filter) 
     return await render(
         "payments/payouts.html",
         page=await page_of(tx, await payout_lists.payouts(tx, wanted), paging),
-        states={state.value: state.label for state in PayoutState},
-        kinds={kind.value: kind.label for kind in PayoutKind},
+        states={state: state.label for state in PayoutState},
+        kinds={kind: kind.label for kind in PayoutKind},
     )
 
 

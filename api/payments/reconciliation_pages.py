@@ -22,13 +22,13 @@ from domain.payments.reconciliation.rules.comparing import DifferenceState, Side
 from domain.payments.reconciliation.rules.days import DayState, latest_ready
 from domain.payments.tables.reconciliations import Difference, Reconciliation
 
-pages = page_router("/console/payments/reconciliations")
+router = page_router("/console/payments/reconciliations")
 
 Date = Annotated[date | None, BLANK_IS_NONE]
 Status = Annotated[DayState | None, BLANK_IS_NONE]
 
 
-@pages.get("")
+@router.get("")
 async def days(
     render: Render, tx: Read, paging: Paged, status: Status = None, since: Date = None, until: Date = None
 ) -> Response:
@@ -42,7 +42,7 @@ async def days(
     )
 
 
-@pages.get("/export")
+@router.get("/export")
 async def export_days(tx: Read, status: Status = None, since: Date = None, until: Date = None) -> Response:
     found = await exportable(tx, _days(tx, status, since, until).order_by(col(Reconciliation.day)))
     figures = [kind + each for kind in ("收款", "退款") for each in ("笔数", "金额", "一致金额", "人工费", "材料费")]
@@ -62,14 +62,14 @@ async def export_days(tx: Read, status: Status = None, since: Date = None, until
     return await export(tx, "每日对账", ["日期", "商户号", "状态", *figures, "手续费", "自动补记", "待查明"], rows)
 
 
-@pages.get("/columns")
+@router.get("/columns")
 async def column_dictionary(render: Render, tx: Read) -> Response:
     tx.actor.require(*Reconciliation.readers)
     known = {column: built_in(column) for column in Column}
     return await render("payments/bill_columns.html", known=known, added=await columns.added(tx))
 
 
-@pages.get("/{reconciliation_id}")
+@router.get("/{reconciliation_id}")
 async def one_day(
     reconciliation_id: UUID,
     render: Render,
@@ -80,11 +80,12 @@ async def one_day(
 ) -> Response:
     case = await tx.get(Reconciliation, reconciliation_id)
     query = differences.of(case, status).where(mentions(words, col(Difference.number)))
-    page, states = await page_of(tx, query, paging, default="number,asc"), {s: s.label for s in DifferenceState}
+    page = await page_of(tx, query, paging, default="number,asc")
+    states = {state: state.label for state in DifferenceState}
     return await render.case("payments/reconciliation.html", case, page=page, states=states)
 
 
-@pages.get("/{reconciliation_id}/export")
+@router.get("/{reconciliation_id}/export")
 async def export_differences(reconciliation_id: UUID, tx: Read) -> Response:
     case = await tx.get(Reconciliation, reconciliation_id)
     sides = [side + each for side in ("账单", "本方") for each in ("金额", "时间", "状态", "微信订单号")]

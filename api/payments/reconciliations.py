@@ -91,7 +91,7 @@ async def reconcile_an_uploaded_bill(
         bill = await read_apart(await file.read(), names)
     except BadBill as bad:
         raise Invalid.field("file", bad.fault.chinese) from None
-    return await write(Day, opening.upload, stored, bill, day, None)
+    return await write(Day, opening.upload, stored, bill, day)
 
 
 @router.get("/reconciliations")

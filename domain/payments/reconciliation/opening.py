@@ -76,9 +76,9 @@ async def retry(tx: Tx, case: Reconciliation) -> Reconciliation:
     return await (_fetch_again if fetch else _compare_again)(tx, case)
 
 
-async def upload(tx: Tx, file: StoredFile, bill: Bill, day: date | None, mchid: str | None) -> Reconciliation:
-    """The day and the merchant are the bill's own, unless they are given."""
-    merchant = await _merchant(tx, mchid or max(bill.merchants, default=None))
+async def upload(tx: Tx, file: StoredFile, bill: Bill, day: date | None) -> Reconciliation:
+    """The merchant is the bill's own, and so is the day unless it is given."""
+    merchant = await _merchant(tx, max(bill.merchants, default=None))
     if day is None and not bill.trades:
         raise Invalid.field("day", "账单里没有交易，请填写它的日期")
     day = day or days.day_of(bill.trades[len(bill.trades) // 2].at)

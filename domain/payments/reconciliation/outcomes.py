@@ -88,7 +88,8 @@ async def _forewarn(tx: Tx, case: Reconciliation) -> None:
     """Asking WeChat Pay can take minutes, and what it cannot mend should not wait for that."""
     if case.open_differences and not await waiting_in(tx, case.id):
         body = "另有几笔正在向微信查询，查完后会发出待办。"
-        await notify_role(tx, Role.FINANCE, Message(f"{case.id}/{case.version}", _title(case), body, _page(case)), case)
+        message = Message(f"{case.id}/{case.version}", _title(case), body, PAGE.format(case.id))
+        await notify_role(tx, Role.FINANCE, message, case)
 
 
 async def _about_differences(tx: Tx, case: Reconciliation) -> Request:
@@ -112,10 +113,6 @@ async def _about_differences(tx: Tx, case: Reconciliation) -> Request:
 
 def _title(case: Reconciliation) -> str:
     return f"{case.day} 的微信账单有 {case.open_differences:,} 笔差异"
-
-
-def _page(case: Reconciliation) -> str:
-    return PAGE.format(case.id)
 
 
 def _words(side: Side | None) -> str:

@@ -30,7 +30,6 @@ class Account(Labelled):
     SUNDRY = "SUNDRY", "期初及其他"
 
 
-FUNDS = (Account.WECHAT, Account.BANK, Account.CASH)
 # Each line on these names a party, and together they are that party's balance. The rest are the platform's own.
 PERSONAL = (Account.RECEIVABLE, Account.OVERPAID, Account.PAYABLE)
 

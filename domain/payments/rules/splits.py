@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 
 from domain.core.actor import SYSTEM, Role
 from domain.core.lifecycle import NEW, STAY, Lifecycle, Move
-from domain.core.values import Input, Labelled, Note
+from domain.core.values import Input, Labelled, Reason
 from domain.payments.rules.parties import Parts, Party
 
 Percent = Annotated[Decimal, Field(ge=0, le=100, decimal_places=2)]
@@ -32,7 +32,7 @@ class Ratios(Input):
 
 class NewRatios(Input):
     ratios: Ratios
-    note: Annotated[Note, Field(min_length=1)]
+    note: Reason
 
 
 @dataclass(frozen=True)
