@@ -25,7 +25,7 @@ from api.repair import (
 )
 from api.tasks.kind import Kind
 from domain.repair.orders import alerts, moves
-from domain.repair.orders.tables import RepairOrder
+from domain.repair.orders.tables import ORDER_PAGE, RepairOrder
 
 ROUTERS: list[APIRouter] = [
     order_page.router,
@@ -51,10 +51,9 @@ ROUTERS: list[APIRouter] = [
     findings.pages,
     quotes.router,
 ]
-_PAGE = "/console/repair/orders/{}"
 TASK_KINDS: dict[str, Kind] = {
     **findings.TASK_KINDS,
     **quotes.TASK_KINDS,
     **pay.TASK_KINDS,
-    moves.OVERDUE: Kind(RepairOrder, alerts.answer, _PAGE),
+    moves.OVERDUE: Kind(RepairOrder, alerts.answer, ORDER_PAGE),
 }

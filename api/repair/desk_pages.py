@@ -1,4 +1,4 @@
-"""The console's list of repair orders, one order, and whom to send on it."""
+"""The console's list of repair orders, and whom to send on one."""
 
 from collections.abc import Set
 from typing import Annotated, NamedTuple

@@ -14,18 +14,17 @@ from domain.core.values import Shape
 from domain.payments.rules.parties import Parts
 from domain.payments.rules.payouts import PayoutKind
 from domain.repair.orders.rules.lifecycles import OFFICE
-from domain.repair.orders.tables import RepairOrder
+from domain.repair.orders.tables import ORDER_PAGE, RepairOrder
 from domain.repair.pay import aftercare, billing, collecting
 from domain.repair.pay.queries import standing
 from domain.repair.pay.rules import Billing, NewClaim, Rating, RefundRequest
 
 router = APIRouter(prefix="/api/repair/orders/{order_id}", tags=["repair: pay"])
 
-_PAGE = "/console/repair/orders/{}"
 TASK_KINDS = {
-    billing.PART_BILL: Kind(RepairOrder, billing.answer, _PAGE),
-    collecting.UNPAID: Kind(RepairOrder, collecting.answer, _PAGE),
-    aftercare.WARRANTY: Kind(RepairOrder, aftercare.answer, _PAGE),
+    billing.PART_BILL: Kind(RepairOrder, billing.answer, ORDER_PAGE),
+    collecting.UNPAID: Kind(RepairOrder, collecting.answer, ORDER_PAGE),
+    aftercare.WARRANTY: Kind(RepairOrder, aftercare.answer, ORDER_PAGE),
 }
 
 

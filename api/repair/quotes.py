@@ -11,17 +11,16 @@ from api.tasks.kind import Kind
 from domain.core.values import Grounds
 from domain.dispatch.rules.taps import Tap
 from domain.repair.orders.moves import OBJECTION, QUOTE_REVIEW
-from domain.repair.orders.tables import RepairOrder
+from domain.repair.orders.tables import ORDER_PAGE, RepairOrder
 from domain.repair.quotes import confirming, queries, quoting, review, signing, working
 from domain.repair.quotes.inputs import Confirmation, HandOver, PartsWait, Quotation, Rejection, Signature
 from domain.repair.quotes.rules import Line
 
 router = APIRouter(prefix="/api/repair/orders/{order_id}", tags=["repair: quotes"])
 
-_PAGE = "/console/repair/orders/{}"
 TASK_KINDS = {
-    QUOTE_REVIEW: Kind(RepairOrder, review.answer, _PAGE),
-    OBJECTION: Kind(RepairOrder, confirming.rule, _PAGE),
+    QUOTE_REVIEW: Kind(RepairOrder, review.answer, ORDER_PAGE),
+    OBJECTION: Kind(RepairOrder, confirming.rule, ORDER_PAGE),
 }
 
 

@@ -1,12 +1,13 @@
 """The duty page, and one alert with its evidence."""
 
-import asyncio
 from functools import partial
 from uuid import UUID
 
+from anyio import to_thread
 from fastapi import Response
 
 from api.dependencies import Calling, Paged
+from api.files.routes import as_file
 from api.maps import marker_url
 from api.pages import Render, page_router
 from domain.core.queries import page_of
@@ -59,6 +60,5 @@ async def recording(alert_id: UUID, call: Calling) -> Response:
         alert = await evidence.replay(tx, alert_id)
     async with call.services.database.begin(call.actor, call.origin) as tx:
         pieces = await evidence.sound_of(tx, alert)
-    sound = await asyncio.to_thread(as_wav, pieces)
     name = f"sos-{alert.order_number}-{alert.id.hex[:8]}.wav"
-    return Response(sound, media_type="audio/wav", headers={"Content-Disposition": f'attachment; filename="{name}"'})
+    return as_file(name, "audio/wav", await to_thread.run_sync(as_wav, pieces))

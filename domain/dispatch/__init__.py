@@ -1,1 +1,1 @@
-"""Places and distances, for the lines that send people to addresses. It knows no line."""
+"""Who can be sent to an address, in what order, and when they will arrive. It knows no line."""

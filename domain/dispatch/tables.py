@@ -24,7 +24,7 @@ from domain.people.tables import User
 
 
 class Term(Record):
-    """A line of a dictionary that the whole tenant shares, and that anyone in it may read."""
+    """A line of a dictionary or a catalogue, which anyone in the tenant may read."""
 
     state: Standing = Field(default=None, sa_type=code(Standing))
     code: str

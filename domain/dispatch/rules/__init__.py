@@ -1,1 +1,1 @@
-"""Pure rules about places."""
+"""Pure rules about places, and the people who are sent to them."""

@@ -63,12 +63,11 @@ class Job:
     barred: Set[UUID] = frozenset()
     # Those who work for its organisation. None is everyone.
     within_reach: Set[UUID] | None = None
+    # Those who get no new work of its kind until a suspicion is cleared.
+    frozen: Set[UUID] = frozenset()
 
     def starting_at(self, moment: datetime) -> "Job":
         return replace(self, span=Span(moment, moment + (self.span.ends_at - self.span.starts_at)))
-
-    # Those who get no new work of its kind until a suspicion is cleared.
-    frozen: Set[UUID] = frozenset()
 
 
 @dataclass(frozen=True)

@@ -1,29 +1,17 @@
 from uuid import UUID
 
-from sqlalchemy import ColumnElement, Text, true
+from sqlalchemy import Text
 from sqlmodel import Field
 
-from domain.core.actor import Actor
 from domain.core.columns import array, code, unique
 from domain.core.lifecycle import Standing
 from domain.core.records import Record
+from domain.dispatch.tables import Term
 from domain.repair.catalogue.rules import AGENT, LIST_PRICE, SERVICE, LineKind, Pricing
 from domain.repair.orders.rules.lifecycles import OFFICE
 
 
-class Published(Record):
-    """Shown to everyone in the tenant, customers included."""
-
-    state: Standing = Field(default=None, sa_type=code(Standing))
-    code: str
-    name: str
-
-    @classmethod
-    def concerns(cls, actor: Actor) -> ColumnElement[bool]:
-        return true()
-
-
-class RepairService(Published, table=True):
+class RepairService(Term, table=True):
     """Its organisation takes the orders."""
 
     __tablename__ = "repair_services"
@@ -42,7 +30,7 @@ class RepairService(Published, table=True):
     required_skills: list[str] = Field(default_factory=list, sa_type=array(Text))
 
 
-class ListPrice(Published, table=True):
+class ListPrice(Term, table=True):
     __tablename__ = "repair_list_prices"
     __table_args__ = (unique("uq_repair_list_prices_code", "tenant_id", "code", message="这个价目编码已被使用"),)
     lifecycle = LIST_PRICE

@@ -16,7 +16,7 @@ from domain.notifications.rules import Message
 from domain.people.tables import User
 from domain.repair.orders.rules.lifecycles import ENDED, HANDED_OVER, REPAIR_ORDER, RepairState
 from domain.repair.orders.rules.waits import deadline_for
-from domain.repair.orders.tables import RepairOrder
+from domain.repair.orders.tables import ORDER_PAGE, RepairOrder
 from domain.tasks.chasing import withdraw_tasks
 from domain.tasks.queries import waiting_in
 
@@ -87,7 +87,7 @@ async def tell_worker(tx: Tx, order: RepairOrder, heading: str, body: str, path:
 
 
 async def tell_desk(tx: Tx, order: RepairOrder, heading: str, body: str) -> None:
-    message = await _message(tx, order, heading, body, f"/console/repair/orders/{order.id}")
+    message = await _message(tx, order, heading, body, ORDER_PAGE.format(order.id))
     await notify_role(tx, Role.DISPATCHER, message, order)
 
 

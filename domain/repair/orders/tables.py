@@ -19,6 +19,8 @@ from domain.repair.pay.rules import OWING, Billing
 from domain.tasks.rules import WAITING
 from domain.tasks.tables import Task
 
+ORDER_PAGE = "/console/repair/orders/{}"
+
 
 def repair_workflow(order_id: UUID) -> Owner:
     return Owner(f"repair-order/{order_id}", order_id)

@@ -15,7 +15,7 @@ from domain.notifications.rules import Message
 from domain.repair.customers.telling import News, tell
 from domain.repair.orders.booking import place
 from domain.repair.orders.moves import moving, tell_worker
-from domain.repair.orders.tables import RepairOrder
+from domain.repair.orders.tables import ORDER_PAGE, RepairOrder
 from domain.repair.pay.queries import against_claim, against_rating, claims_of, standing
 from domain.repair.pay.rules import NewClaim, Rating, ReworkVisit
 from domain.repair.pay.tables import WarrantyClaim
@@ -49,11 +49,9 @@ async def rate(tx: Tx, order_id: UUID, rating: Rating) -> RepairOrder:
             raise Conflict(refusal)
         order.stars, order.rating_comment = rating.stars, rating.comment or None
         if rating.stars <= (await tx.site()).repair_pay.poor_stars:
-            title, body = (
-                f"维修订单 {order.number} 收到 {rating.stars} 星评价",
-                f"师傅是{order.worker_name}，请回访客户。",
-            )
-            message = Message(f"{order.id}/rated", title, body, f"/console/repair/orders/{order.id}")
+            title = f"维修订单 {order.number} 收到 {rating.stars} 星评价"
+            body = f"师傅是{order.worker_name}，请回访客户。"
+            message = Message(f"{order.id}/rated", title, body, ORDER_PAGE.format(order.id))
             await notify_role(tx, Role.SUPERVISOR, message, order)
     return order
 

@@ -15,9 +15,9 @@ from domain.payments.rules.splits import Sharing
 from domain.repair.catalogue.rules import Pricing
 from domain.repair.customers.telling import News, tell
 from domain.repair.orders.rules.lifecycles import HANDED_OVER, RepairState
-from domain.repair.orders.tables import RepairOrder
+from domain.repair.orders.tables import ORDER_PAGE, RepairOrder
 from domain.repair.pay.parties import agent_of, worker_of
-from domain.repair.pay.queries import bill_of
+from domain.repair.pay.queries import billed
 from domain.repair.pay.rules import Billing, PartBill
 from domain.repair.quotes.queries import booked_price, signed
 from domain.repair.quotes.rules import Bill
@@ -86,7 +86,7 @@ async def _agreed(tx: Tx, order: RepairOrder) -> Parts:
 
 async def _most(tx: Tx, order: RepairOrder) -> Parts:
     """For an aborted order. What the worker took off at the hand-over stays off."""
-    return bill_of(order) if order.handed_over_at else await _agreed(tx, order)
+    return billed(order) if order.handed_over_at else await _agreed(tx, order)
 
 
 async def _most_supplied(tx: Tx, order: RepairOrder) -> int:
@@ -98,7 +98,7 @@ async def _most_supplied(tx: Tx, order: RepairOrder) -> int:
 
 
 async def _charge(tx: Tx, order: RepairOrder, ruled: tuple[Parts, int] | None = None, why: str | None = None) -> None:
-    parts, supplied = ruled or (bill_of(order), order.supplied_fen)
+    parts, supplied = ruled or (billed(order), order.supplied_fen)
     if min((await _agreed(tx, order) - parts).by_part().values()) < 0:
         raise RuleBroken("账单超过了客户同意的金额")
     words = f"人工费 {grouped(parts.labour)} 元，材料费 {grouped(parts.material)} 元" if parts.total else "无需付款"
@@ -116,7 +116,7 @@ async def _charge(tx: Tx, order: RepairOrder, ruled: tuple[Parts, int] | None = 
             description=f"{order.service_name}（上门费）" if order.bill_call_out_fen else order.service_name,
             line="repair",
             line_number=order.number,
-            line_page=f"/console/repair/orders/{order.id}",
+            line_page=ORDER_PAGE.format(order.id),
             owner=order.owner,
             shared=agent is not None and parts.labour > 0,
         )

@@ -50,7 +50,7 @@ async def standing(tx: Tx, order: RepairOrder) -> Standing:
     end = await end_of_warranty(tx, order)
     return Standing(
         charge=charge,
-        billed=bill_of(order),
+        billed=billed(order),
         paid=charge.paid if charge else Parts(),
         refunded=charge.refunded if charge else Parts(),
         outstanding=charge.outstanding if charge else Parts(),
@@ -64,7 +64,7 @@ async def standing(tx: Tx, order: RepairOrder) -> Standing:
     )
 
 
-def bill_of(order: RepairOrder) -> Parts:
+def billed(order: RepairOrder) -> Parts:
     """The call-out fee pays for the worker's time, so it is booked and shared as labour."""
     return Parts(labour=order.bill_labour_fen + order.bill_call_out_fen, material=order.bill_material_fen)
 

@@ -9,11 +9,12 @@ from sqlmodel import col
 
 from domain.core.errors import Conflict, Forbidden
 from domain.core.transaction import Tx
+from domain.dispatch.rules.fitness import Span
 from domain.dispatch.rules.positions import CoordinateSystem
 from domain.people.tables import User
 from domain.repair.orders.tables import RepairOrder
 from domain.repair.tracks.queries import consent_of, expired
-from domain.repair.tracks.rules import Course, Fix, Span, customer_spans, within, worker_spans
+from domain.repair.tracks.rules import Course, Fix, customer_spans, within, worker_spans
 from domain.repair.tracks.tables import LocationConsent, TrackPoint
 
 _PURGE_BATCH = 20_000

@@ -8,6 +8,7 @@ from pydantic import AwareDatetime, Field
 
 from domain.core.lifecycle import NEW, Lifecycle, Move
 from domain.core.values import Input, Labelled
+from domain.dispatch.rules.fitness import Span
 from domain.dispatch.rules.positions import CoordinateSystem, Latitude, Longitude, Position
 from domain.repair.orders.rules.lifecycles import CUSTOMER, HANDED_OVER, TRACKED, WORKER, RepairState
 
@@ -51,11 +52,6 @@ class Fix(Input):
 
 class Report(Input):
     positions: list[Fix] = Field(max_length=MOST_FIXES)
-
-
-class Span(NamedTuple):
-    start: datetime
-    end: datetime
 
 
 class Course(NamedTuple):
