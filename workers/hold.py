@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from enum import StrEnum, auto
 from typing import NamedTuple
@@ -35,8 +36,6 @@ from domain.procurement import recovery as procurement
 from domain.procurement.tables import Job
 from gateways.errors import GatewayError
 from workers.resume import open_cases, resume
-
-_COMMAND_LINE = "liuzhuan command"
 
 
 class Fate(StrEnum):
@@ -86,7 +85,7 @@ async def held_tenants(database: Database) -> list[Tenant]:
 async def begin(database: Database) -> Counter[str]:
     """Once a backup is loaded and migrated. Counts the workflows that the first worker will start."""
     for tenant in await held_tenants(database):
-        async with database.begin(Actor.system(tenant.id), Origin(device=_COMMAND_LINE)) as tx:
+        async with _as_operator(database, tenant) as tx:
             await restores.note_restored(tx)
     return await resume(database)
 
@@ -110,15 +109,15 @@ async def reconcile(services: Services, tenant: Tenant) -> AsyncIterator[Item]:
                 async with doer.begin(whole) as tx:
                     recovered = await tx.get(table, record.id)
                 yield _item(tenant, recovered, Fate.RECOVERED)
-    async with services.database.begin(Actor.system(tenant.id), Origin(device=_COMMAND_LINE)) as tx:
-        held = await held_items(tx)
+    async with _as_operator(services.database, tenant) as tx:
+        held = await _held_items(tx)
         if answered:
             await restores.note_reconciled(tx)
     for item in held:
         yield item
 
 
-async def held_items(tx: Tx) -> list[Item]:
+async def _held_items(tx: Tx) -> list[Item]:
     tenant = await tx.tenant()
     assert tenant.restore
     money = [record for table in (Refund, Payout) for record in await _open(tx, table)]
@@ -130,16 +129,17 @@ async def held_items(tx: Tx) -> list[Item]:
     return items
 
 
-def may_be_withheld(item: Item) -> bool:
-    return item.fate in (Fate.WILL_BE_SENT, Fate.WILL_BE_WITHHELD)
+async def may_be_withheld(database: Database, tenant: Tenant) -> set[UUID]:
+    async with _as_operator(database, tenant) as tx:
+        return {item.id for item in await _held_items(tx) if item.fate in (Fate.WILL_BE_SENT, Fate.WILL_BE_WITHHELD)}
 
 
 async def release(database: Database, tenant: Tenant, withheld: Collection[UUID], *, all_messages: bool) -> int:
     """In one commit, so that nothing goes unguarded. Counts what was withheld."""
-    async with database.begin(Actor.system(tenant.id), Origin(device=_COMMAND_LINE)) as tx:
+    async with _as_operator(database, tenant) as tx:
         kept_back = [
             item
-            for item in await held_items(tx)
+            for item in await _held_items(tx)
             if item.id in withheld
             or item.fate is Fate.WILL_BE_WITHHELD
             or (all_messages and item.kind == Delivery.lifecycle.subject)
@@ -149,9 +149,13 @@ async def release(database: Database, tenant: Tenant, withheld: Collection[UUID]
         await procurement.recall_offers(tx, await restores.release(tx))
         await _wake_all(tx)
     # Staff work on meanwhile. A case made just before that commit was not seen by it, and has found the hold.
-    async with database.begin(Actor.system(tenant.id), Origin(device=_COMMAND_LINE)) as tx:
+    async with _as_operator(database, tenant) as tx:
         await _wake_all(tx)
     return len(kept_back)
+
+
+def _as_operator(database: Database, tenant: Tenant) -> AbstractAsyncContextManager[Tx]:
+    return database.begin(Actor.system(tenant.id), Origin(device="liuzhuan command"))
 
 
 async def _wake_all(tx: Tx) -> None:

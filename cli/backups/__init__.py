@@ -87,7 +87,6 @@ def release(
     ] = False,
 ) -> None:
     """End the hold after a restore. The earlier installation and its bots must have stopped."""
-    from domain.core.actor import Actor
     from workers import hold
 
     async def release_all(services: "Services") -> None:
@@ -96,8 +95,7 @@ def release(
         for tenant in tenants:
             if not (unreconciled or (tenant.restore and tenant.restore.reconciled_at)):
                 raise StackError("Run `liuzhuan reconcile` first, until it succeeds.")
-            async with services.database.begin(Actor.system(tenant.id)) as tx:
-                unknown -= {item.id for item in await hold.held_items(tx) if hold.may_be_withheld(item)}
+            unknown -= await hold.may_be_withheld(services.database, tenant)
         if unknown:
             named = ", ".join(sorted(map(str, unknown)))
             raise StackError(f"Nothing is released. `liuzhuan reconcile` does not list these as will_be_sent: {named}.")

@@ -1,6 +1,7 @@
 """A backup on disk, and the proof that it is whole."""
 
 import hashlib
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -47,13 +48,8 @@ class Backup:
     @classmethod
     def checked(cls, folder: Path) -> Self:
         """Reads every byte."""
-        if not (folder / SUMS).exists():
-            raise StackError(f"{folder} is not a backup, or not a finished one: it has no {SUMS}.")
         try:
-            sums = (folder / SUMS).read_text(errors="replace").splitlines()
-            for name in SUMMED:
-                if sum_line(folder, name) not in sums:
-                    raise _damaged(folder / name, f"does not match {SUMS}")
+            _check_sums(folder)
             backup = cls(folder, Manifest.model_validate_json((folder / MANIFEST).read_bytes()))
             if not migrations.is_known(backup.manifest.revision):
                 raise _too_new(folder)
@@ -75,6 +71,19 @@ class Backup:
 
 def sum_line(folder: Path, name: str) -> str:
     return f"{_hash_of(folder / name)}  {name}"
+
+
+def _check_sums(folder: Path) -> None:
+    if not (folder / SUMS).exists():
+        raise StackError(f"{folder} is not a backup's folder, or not a finished one: it has no {SUMS}.")
+    lines = (folder / SUMS).read_text("utf-8-sig", errors="replace")
+    sums = {name: sha256 for sha256, name in re.findall(r"([0-9a-f]{64}) [ *](\S+)", lines)}
+    for name in SUMMED:
+        if name not in sums:
+            raise _damaged(folder / SUMS, f"has no line for {name}")
+        if _hash_of(folder / name) != sums[name]:
+            hint = " (settings for the new place belong in the new home)" if name == OPERATOR_FILE else ""
+            raise _damaged(folder / name, f"has been edited or changed in copying{hint}")
 
 
 def _hash_of(path: Path) -> str:

@@ -44,6 +44,16 @@ def test_a_backup_with_any_part_cut_short_or_missing_is_refused_by_name(folder):
     assert list(Backup.checked(folder).entries()) == [SCAN]
 
 
+def test_checksums_that_were_saved_again_are_read_and_an_edited_settings_file_is_explained(folder):
+    sums = (folder / SUMS).read_text()
+    (folder / SUMS).write_text(sums.replace("  ", " *").replace("\n", " \r\n"), "utf-8-sig")
+    assert Backup.checked(folder).manifest.files == 1
+
+    (folder / "settings.env").write_text("LIUZHUAN_PORT=8700")
+    with pytest.raises(StackError, match="belong in the new home"):
+        Backup.checked(folder)
+
+
 def test_a_backup_of_a_later_version_is_refused(tmp_path):
     with pytest.raises(StackError, match="later version"):
         Backup.checked(write_backup(tmp_path, revision="9999"))

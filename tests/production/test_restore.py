@@ -3,8 +3,6 @@
 import asyncio
 import hashlib
 import json
-import os
-import subprocess
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from dataclasses import replace
 from datetime import timedelta
@@ -14,18 +12,18 @@ from uuid import UUID, uuid4
 import httpx
 import pytest
 from sqlalchemy import text
-from temporalio.api.sdk.v1 import WorkflowMetadata
 
 from activities.services import open_services
 from cli.accounts import setup_link
+from cli.backups.folder import Backup
+from cli.backups.restoring import restore_into
 from cli.servers.addresses import REPLACED_BY
 from cli.servers.home import as_environment
+from cli.servers.messages import StackError
 from cli.servers.stack import Stack
 from config.settings import load_settings
 from domain.core.actor import Role
 from domain.files.tables import StoredFile
-from domain.notifications.actions import notify_role
-from domain.notifications.rules import Message
 from domain.payments import subsidies
 from domain.payments.rules.parties import Parts
 from domain.tasks.chasing import Request, open_task
@@ -38,8 +36,9 @@ from sandbox.control import Fault
 from sandbox.demo import statements
 from tests.conftest import PASSWORD
 from tests.payments.sharing import PAYOUTS, Payroll
+from tests.production.holds import heard, lines_of, refusal_of, tell, unsent_messages, until_held
 from tests.repair.shop import Shop
-from tests.support.command import COMMAND
+from tests.support.command import liuzhuan
 from tests.support.procurement import Office, blank_page
 from tests.support.stack import port_block, temporary_settings
 from workers.hold import held_tenants
@@ -61,27 +60,6 @@ class TrustingBot(ReferenceBot):
         return done.node_code, done.purpose
 
 
-async def run(*arguments):
-    # A developer's own servers must never be restored into.
-    outside = {f"LIUZHUAN_{name.upper()}" for name in REPLACED_BY.values()}
-    env = {name: value for name, value in os.environ.items() if name not in outside}
-    command = [*COMMAND, *map(str, arguments)]
-    return await asyncio.to_thread(subprocess.run, command, env=env, capture_output=True, text=True)
-
-
-async def lines_of(*arguments):
-    done = await run(*arguments)
-    assert done.returncode == 0, done.stderr
-    return [json.loads(line) for line in done.stdout.splitlines()]
-
-
-async def refusal_of(*arguments):
-    done = await run(*arguments)
-    assert done.returncode == 1, done.stderr
-    assert "Traceback" not in done.stderr
-    return done.stderr
-
-
 @contextmanager
 def site_settings(stand_ins):
     urls = {f"{vendor}_url": getattr(stand_ins, f"{vendor}_url") for vendor in ("wecom", "wechat", "wechatpay", "amap")}
@@ -101,7 +79,12 @@ async def running(settings):
         yield await closing.enter_async_context(open_services(stack.settings))
 
 
-async def test_a_restored_site_holds_its_outside_writes_and_then_repeats_none(stand_ins, chromium, tmp_path):
+async def test_a_restored_site_holds_its_outside_writes_and_then_repeats_none(
+    stand_ins, chromium, tmp_path, monkeypatch
+):
+    # A developer's own servers must never be restored into.
+    for name in REPLACED_BY.values():
+        monkeypatch.delenv(f"LIUZHUAN_{name.upper()}", raising=False)
     backup, new_home = tmp_path / "backups" / "monday", tmp_path / "home"
     with site_settings(stand_ins) as settings:
         async with AsyncExitStack() as lasting:
@@ -119,10 +102,9 @@ async def test_a_restored_site_holds_its_outside_writes_and_then_repeats_none(st
                 await work_up_to_the_backup(site, settings.home, backup)
                 await work_that_will_be_forgotten(site)
 
-            await lines_of("restore", backup, "--home", new_home)
+            await liuzhuan("restore", backup, "--home", new_home)
 
             assert (new_home / "settings.env").read_text() == (settings.home / "settings.env").read_text()
-            assert "is not empty" in await refusal_of("restore", backup, "--home", new_home)
             async with running(settings.model_copy(update={"home": new_home})) as services:
                 site.desk = replace(site.desk, services=services)
                 await work_under_the_hold(site)
@@ -167,7 +149,7 @@ async def work_up_to_the_backup(site, home, backup):
 
     busy = Fault(system="wecom", operation="send", corp_id=company.corp_id, errcode=-1, times=99)
     async with company.sandbox.fault(busy):
-        await tell(site, "备份时还在排队")
+        await tell(site.desk, "备份时还在排队")
         [summary] = await lines_of("backup", backup, "--home", home)
 
     assert (summary["files"] > 0, summary["lost_files"]) == (True, [])
@@ -200,7 +182,7 @@ async def work_that_will_be_forgotten(site):
         await desk.refund(site.payment, amount=fen)
     [cycle] = await site.clerks.run_now(site.strategy_id)
     await site.company.until_completed(cycle["workflowId"])
-    await eventually(lambda: heard(site, "quality", "备份时还在排队"))
+    await eventually(lambda: heard(site.company, "quality", "备份时还在排队"))
     site.books = await books(site)
 
 
@@ -210,16 +192,14 @@ async def work_under_the_hold(site):
     assert "M5_ORDER" not in (await site.office.job(site.job_id))["documents"]
     site.owed, site.paid_by_bank = await grant(site, 3_00), await grant(site, 4_00)
     site.refund_id = await desk.approved(site.payment, amount=20_00)
-    await tell(site, "暂停期间的消息")
+    await tell(site.desk, "暂停期间的消息")
     [site.cycle] = await site.clerks.run_now(site.strategy_id)
     with pytest.raises(Refused, match="暂时不能在线付款"):
         await desk.order(site.unpaid)
 
-    messages = (await site.office.ops.get("/api/deliveries", size=100))["items"]
-    unsent = [f"delivery/{each['id']}" for each in messages if each["status"] in ("PENDING", "SENDING")]
+    unsent = await unsent_messages(company)
     assert len(unsent) == 2
-    for workflow_id in (site.owed.owner.workflow_id, f"refund/{site.refund_id}", *unsent):
-        await until_held(company, workflow_id)
+    await until_held(company, site.owed.owner.workflow_id, f"refund/{site.refund_id}", *unsent)
     assert await site.office.claim() is None
     site.dropped = desk.services.settings.intake_folder / company.code / "扫描件.jpg"
     site.dropped.parent.mkdir(parents=True, exist_ok=True)
@@ -232,13 +212,13 @@ async def raise_emergencies(site):
     desk, company = site.desk, site.company
     form = Form(choices=[Choice(action="seen", label="知道了", outcome="已记下。")])
     await desk.do(open_task, site.owed, Request("sample", Role.QUALITY, "加急的事", "", form, urgent=True))
-    await eventually(lambda: heard(site, "quality", "加急的事"), "an urgent task's message to get through")
+    await eventually(lambda: heard(site.company, "quality", "加急的事"), "an urgent task's message to get through")
 
     shop = await Shop.open(desk.services, company)
     await company.hire("duty", "DISPATCHER", wecomMember="duty")
     repair = await shop.order_in("WORKING")
     await repair.worker.post("/api/repair/sos", {"orderId": repair.id, "pressId": str(uuid4())})
-    await eventually(lambda: heard(site, "duty", "发出求助"), "a call for help to get through")
+    await eventually(lambda: heard(site.company, "duty", "发出求助"), "a call for help to get through")
 
 
 async def reconcile(site, home):
@@ -295,14 +275,14 @@ async def go_on_without_repeating(site):
     assert [fen for fen, _ in await desk.at_wechat(site.payment)] == [10_00, 20_00, 20_00]
     assert await desk.agrees_with_wechat()
 
-    await eventually(lambda: heard(site, "quality", "暂停期间的消息"))
-    assert len(await heard(site, "quality", "备份时还在排队")) == 1
+    await eventually(lambda: heard(site.company, "quality", "暂停期间的消息"))
+    assert len(await heard(site.company, "quality", "备份时还在排队")) == 1
     task = await desk.task(site.cycle["id"], site.clerks.clerk)
     assert "可能已经发过" in json.dumps(task, ensure_ascii=False)
-    assert len(await heard(site, "sales", "对账单号")) == 1
+    assert len(await heard(site.company, "sales", "对账单号")) == 1
     await site.clerks.clerk.submit(task, "retry")
     await company.until_completed(site.cycle["workflowId"])
-    assert len(await heard(site, "sales", "对账单号")) == 2
+    assert len(await heard(site.company, "sales", "对账单号")) == 2
 
 
 async def restore_on_outside_servers(services, backup, home):
@@ -311,21 +291,23 @@ async def restore_on_outside_servers(services, backup, home):
     named = {name: value for name, value in as_environment(services.settings).items() if name in wanted}
     home.mkdir()
 
-    def restoring(port):
+    async def restore(port):
         (home / "settings.env").write_text("".join(f"{name}={value}\n" for name, value in named.items()))
-        return "restore", backup, "--home", home, "--port", port
+        await asyncio.to_thread(restore_into, home, port, Backup.checked(backup))
 
     async with services.database.engine.connect() as connection:
         await (await connection.execution_options(isolation_level="AUTOCOMMIT")).execute(
             text("CREATE DATABASE liuzhuan2")
         )
     with port_block() as port:
-        assert "LIUZHUAN_DATABASE_URL is not empty" in await refusal_of(*restoring(port))
+        with pytest.raises(StackError, match="LIUZHUAN_DATABASE_URL is not empty"):
+            await restore(port)
         named["LIUZHUAN_DATABASE_URL"] += "2"
-        assert "has workflows" in await refusal_of(*restoring(port))
+        with pytest.raises(StackError, match="has workflows"):
+            await restore(port)
         assert [path.name for path in home.iterdir()] == ["settings.env"]
         named |= {"LIUZHUAN_TEMPORAL_NAMESPACE": "second", "LIUZHUAN_S3_BUCKET": "second"}
-        await lines_of(*restoring(port))
+        await restore(port)
 
     assert await held_tenants(services.database) == []
     async with open_services(load_settings(home)) as restored:
@@ -367,30 +349,9 @@ async def grant(site, fen, held_for=None):
     return await site.desk.do(subsidies.grant, subsidy)
 
 
-async def tell(site, title):
-    async with site.desk.begin() as tx:
-        await notify_role(tx, Role.QUALITY, Message(title, title), await tx.tenant())
-
-
-async def heard(site, member, words):
-    messages = await site.company.sandbox.messages(site.company.corp_id, member)
-    return [message for message in messages if words in repr(message)]
-
-
 async def books(site):
     """Every write that has reached a stand-in, even one that it dropped as a repeat."""
     operations = ("transfer", "share", "unfreeze", "refund")
     calls = [await site.desk.merchant.request_count(operation) for operation in operations]
     sandbox = site.company.sandbox
     return calls, await sandbox.request_count(site.company.corp_id), len(await sandbox.documents())
-
-
-async def until_held(company, workflow_id):
-    async def is_held():
-        if await company.workflow_status(workflow_id) is None:
-            return False
-        handle = company.around.temporal.get_workflow_handle(workflow_id)
-        metadata = await handle.query("__temporal_workflow_metadata", result_type=WorkflowMetadata)
-        return "after a restore" in metadata.current_details
-
-    await eventually(is_held, f"{workflow_id} to be held")
