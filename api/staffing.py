@@ -10,6 +10,7 @@ from domain.core.transaction import Tx
 from domain.dispatch.tables import Personal
 from domain.people.tables import User
 from domain.repair.dispatching import assigning
+from domain.tasks.chasing import reroute_orphans
 
 P = ParamSpec("P")
 
@@ -30,6 +31,8 @@ def rechecking(
     async def change(tx: Tx, /, *args: P.args, **kwargs: P.kwargs) -> Changed:
         row = await action(tx, *args, **kwargs)
         released = await release_unfit(tx, row.id if isinstance(row, User) else row.staff_id)
+        if isinstance(row, User):
+            await reroute_orphans(tx.system, row.id)
         return Changed(id=row.id, status=row.status, version=row.version, released=released)
 
     return change

@@ -131,4 +131,4 @@ async def issue_token(body: accounts.TokenRequest, write: Write) -> Envelope[Iss
 
 @router.post("/tokens/{token_id}/revoke")
 async def revoke_token(token_id: UUID, write: Write) -> Envelope[Receipt]:
-    return await write(Receipt, accounts.disable, token_id)
+    return await write(Receipt, rechecking(accounts.disable), token_id)

@@ -1,11 +1,11 @@
-"""What a workflow does with a task: open it, chase it, withdraw it."""
+"""What the platform does with a task: open it, chase it, reroute it, withdraw it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from uuid import UUID
 
-from sqlalchemy import func
+from sqlalchemy import func, or_
 from sqlmodel import col, select
 
 from domain.core.actor import Role
@@ -80,6 +80,23 @@ async def chase(tx: Tx, case_id: UUID) -> None:
         raise Conflict("没有到期的待办")
 
 
+async def reroute_orphans(tx: Tx, person_id: UUID) -> None:
+    """After a change to this account, a task that is left in nobody's inbox moves on without waiting to be chased."""
+    affected = or_(col(Task.assignee_id).is_(None), col(Task.assignee_id) == person_id)
+    waiting = select(func.array_agg(Task.id)).where(Task.visible_to(tx.actor), col(Task.state).in_(WAITING), affected)
+    alike = (Task.org_id, Task.role, Task.routed_role, Task.joint_role, Task.barred_id, Task.assignee_id)
+    for task_ids in await tx.all(waiting.group_by(*map(col, alike))):
+        if not await _is_orphan(tx, await tx.get(Task, task_ids[0])):
+            continue
+        for task_id in sorted(task_ids):
+            task = await tx.lock(Task, task_id)
+            if task.state in WAITING and await _is_orphan(tx, task):
+                await _release_if_abandoned(tx, task)
+                async with tx.act(Task, task.id, "reroute"):
+                    await notify(tx, await _reroute(tx, task), message_about(task, "待办"), task)
+                await follow_task(tx, task)
+
+
 def message_about(task: Task, heading: str) -> Message:
     return Message(
         reference=f"{task.case_id}/task/{task.ordinal}/{task.version}",
@@ -111,8 +128,13 @@ async def _escalate(tx: Tx, task: Task) -> None:
         await notify(tx, [*contacts, *await _reroute(tx, task)], message_about(task, "超时升级"), task)
 
 
+async def _is_orphan(tx: Tx, task: Task) -> bool:
+    able = {person.id for person in await colleagues(tx, task)}
+    return task.assignee_id not in able if task.assignee_id else not able
+
+
 async def _release_if_abandoned(tx: Tx, task: Task) -> None:
-    if task.assignee_id and task.assignee_id not in {person.id for person in await colleagues(tx, task)}:
+    if task.assignee_id and await _is_orphan(tx, task):
         async with tx.act(Task, task.id, "release", f"{task.assignee_name}已不再担任这个角色"):
             task.assignee_id = task.assignee_name = None
 

@@ -29,6 +29,7 @@ TASK = Lifecycle(
         Move("release", "退回", (TaskState.CLAIMED,), TaskState.OPEN, STAFF | SYSTEM),
         Move("reassign", "转交", WAITING, TaskState.CLAIMED, STAFF),
         Move("submit", "提交", WAITING, TaskState.DONE, STAFF, wakes="task_submitted"),
+        Move("reroute", "重新分派", WAITING, STAY, SYSTEM),
         Move("remind", "催办", WAITING, STAY, SYSTEM),
         Move("escalate", "升级", WAITING, STAY, SYSTEM),
         Move("cancel", "撤销", WAITING, TaskState.CANCELLED, SYSTEM, wakes="task_cancelled"),

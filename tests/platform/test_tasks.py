@@ -99,13 +99,29 @@ async def test_an_unanswered_task_is_reminded_once_then_escalated_again_and_agai
     assert "已通知chief" in trace
 
 
-async def test_a_task_held_by_someone_who_has_left_goes_back_to_the_role(office, company):
-    await company.configure(tasks={"escalateMinutes": 2 / 60})
+async def test_a_task_moves_on_as_soon_as_those_who_had_it_have_left(office, company):
     leaver = await company.hire("leaver", "PLANNER")
     task = await office.review_task()
     await leaver.post(f"/api/tasks/{task['id']}/claim")
 
+    await company.admin.put(f"/api/users/{leaver.id}", {"name": "改了名字", "roles": ["PLANNER"]})
+    assert await inbox_size(office.planner) == 0
+
     await company.admin.post(f"/api/users/{leaver.id}/disable")
+    assert (await inbox_size(office.planner), await titles_of(office.planner)) == (1, ["待办"] * 2)
+
+    await company.admin.put(f"/api/users/{office.planner.id}", {"name": "调了岗", "roles": ["CLERK"]})
+    assert (await company.admin.task_for(task["caseId"]))["routedRole"] == "ADMIN"
+    assert await actions_on(company, task["id"]) == ["create", "claim", "release", "reroute", "reroute"]
+
+
+async def test_a_task_held_by_someone_who_cannot_sign_in_goes_back_to_the_role_when_it_is_chased(office, company):
+    await company.configure(tasks={"escalateMinutes": 2 / 60})
+    holder = await company.hire("holder", "PLANNER")
+    task = await office.review_task()
+    await holder.post(f"/api/tasks/{task['id']}/claim")
+
+    await company.admin.post(f"/api/users/{holder.id}/reset-password")
 
     await office.planner.submit(await task_about(office.planner, task["caseId"]), "terminate", note="不要")
 

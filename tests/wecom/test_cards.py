@@ -147,7 +147,7 @@ async def test_a_tap_has_only_the_members_rights_of_today_and_a_withdrawn_task_s
 
     await team.card("wu", task, "账号已停用")
     await team.card("lin", task, "没有生效")
-    assert await actions_on(team.company, task["id"]) == ["create"]
+    assert await actions_on(team.company, task["id"]) == ["create", "reroute"]
     await team.company.configure(procurement={"undoSeconds": 0})
     await admin.post(f"/api/jobs/{task['caseId']}/terminate", {"note": "重复了"})
     await team.card("lin", task, "【已撤销】")
