@@ -25,6 +25,7 @@ from domain.core.workflows import WORKFLOW_TYPES, Owner, schedules_of
 from domain.files.tables import StoredFile
 from domain.payments import journal
 from domain.statements.tables import Statement
+from domain.tasks.tables import Task
 from gateways.temporal import FAILING_STEP, TASK_QUEUE
 from sandbox.client import eventually
 from sandbox.demo import statements
@@ -229,6 +230,13 @@ async def break_workflows(site):
     [order] = await site.rows(WorkOrder, id=UUID(terminated.id))
     yield "running", (await site.copy(order, number="COPY")).owner.workflow_id, "no such workflow"
 
+    # An open task keeps a case open. This one's case is gone, which its read does not expect.
+    [task] = await site.rows(Task, id=UUID(site.tasks[1]["id"]))
+    gone = uuid4()
+    stray = await site.copy(task, case_id=gone, workflow_id=f"care-case/{gone}", barred_id=None)
+    site.held.push_async_callback(site.sql, "DELETE FROM tasks WHERE id = :id", id=stray.id)
+    yield "stuck", stray.workflow_id, "cannot be read: AssertionError"
+
     await site.hold_a_wake(on_its_way, datetime.now(UTC) + PATIENCE)
     await site.terminate(on_its_way)
     await site.hold_a_wake(undelivered, AN_HOUR_AGO)
@@ -328,8 +336,17 @@ async def break_bills(site):
 
 
 async def break_schedules(site):
+    jobs = ("housekeeping", "audit-archive", "settlement-run")
+    gone, paused, resumed = (f"{job}/{site.till.tenant_id}" for job in jobs)
+    await site.company.admin.post(f"/api/schedules/{resumed}/pause", {"reason": "检修"})
+
+    async def is_paused():
+        return (await site.temporal.get_schedule_handle(resumed).describe()).schedule.state.paused
+
+    await eventually(is_paused)
     await site.company.until_completed(schedules_of(site.till.tenant_id).workflow_id)
-    gone, paused = (f"{job}/{site.till.tenant_id}" for job in ("housekeeping", "audit-archive"))
+    await site.temporal.get_schedule_handle(resumed).unpause()
+    yield "schedule", resumed, "paused in the console"
     await site.temporal.get_schedule_handle(gone).delete()
     yield "schedule", gone, "no such Schedule"
     await site.temporal.get_schedule_handle(paused).pause()

@@ -4,11 +4,10 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from datetime import datetime
 from functools import partial
 
-from sqlalchemy import func
-from sqlalchemy.exc import NoResultFound
+import asyncpg
+from sqlalchemy import exc, func
 from sqlmodel import select
 
-from domain.core.errors import Refusal
 from domain.core.tables import OutboxRow
 from domain.core.workflows import Owner, Progress, Ref
 from workers.registry import activities
@@ -17,6 +16,8 @@ from workers.verify import executions
 from workers.verify.findings import Finding, Rule
 from workers.verify.scope import Look, Scope
 from workers.verify.waits import READS, rests_on_another_case
+
+_DATABASE_FAILED = (OSError, exc.DBAPIError, exc.TimeoutError, asyncpg.PostgresError, asyncpg.InterfaceError)
 
 
 async def looks(scope: Scope) -> AsyncIterator[Look]:
@@ -38,7 +39,9 @@ async def _look(scope: Scope, owner: Owner, read: Callable[[Ref], Awaitable[Prog
     """In the order in which a change travels: the record, the outbox, the workflow. So it is seen in one of them."""
     try:
         progress = await read(Ref(tenant_id=scope.tenant.id, record_id=owner.record_id))
-    except (Refusal, NoResultFound, LookupError, ValueError) as error:
+    except _DATABASE_FAILED:
+        raise
+    except Exception as error:  # a damaged record can break its read in any way, and must not end the check
         return scope.finding(Rule.STUCK, owner.workflow_id, f"its record cannot be read: {type(error).__name__}")
     if progress.finished:
         return None

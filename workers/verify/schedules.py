@@ -19,19 +19,19 @@ async def looks(scope: Scope) -> AsyncIterator[Look]:
     async with scope.read() as tx:
         wanted = await entries(tx, JOBS)
     for entry in wanted:
-        if not entry.paused:
-            yield partial(_look, scope, entry.id)
+        yield partial(_look, scope, entry.id, entry.paused)
 
 
-async def _look(scope: Scope, schedule_id: str) -> Finding | None:
+async def _look(scope: Scope, schedule_id: str, paused: bool) -> Finding | None:
     try:
         described = await scope.client.get_schedule_handle(schedule_id).describe(rpc_timeout=executions.TIMEOUT)
     except RPCError as error:
         if error.status is not RPCStatusCode.NOT_FOUND:
             raise
-        return await _unless_syncing(scope, schedule_id, "Temporal has no such Schedule")
-    if described.schedule.state.paused:
-        return await _unless_syncing(scope, schedule_id, "it is paused in Temporal, but not in the console")
+        return None if paused else await _unless_syncing(scope, schedule_id, "Temporal has no such Schedule")
+    if described.schedule.state.paused != paused:
+        where = "the console, but not in Temporal" if paused else "Temporal, but not in the console"
+        return await _unless_syncing(scope, schedule_id, f"it is paused in {where}")
     for run in described.info.running_actions:
         assert isinstance(run, ScheduleActionExecutionStartWorkflow)
         if stuck := (await executions.look_up(scope, run.workflow_id)).stuck:
