@@ -26,7 +26,8 @@ from gateways.wecom import sign_in_address
 STATE_COOKIE = "liuzhuan_wecom_state"
 STATE_SECONDS = 600
 HOME = "/h5"
-_FAMILY_PAGES = "/h5/family"
+# Their readers have no password.
+_GUEST_PAGES = ("/h5/family", "/h5/repairs")
 
 # Browsers read `//host` and `/\\host` as another site, and skip control characters while they do.
 _ON_THIS_SITE = re.compile(r"/(?![/\\])[!-~]*")
@@ -40,7 +41,7 @@ router = page_router()
 async def sign_in(call: Calling, tenant: str = "", wanted: Wanted = "") -> Response:
     """With no page wanted, as after signing out, even WeCom gets the form."""
     code = tenant or parse_qs(wanted.partition("?")[2]).get("tenant", [""])[0]
-    if wanted.startswith(_FAMILY_PAGES):
+    if wanted.startswith(_GUEST_PAGES):
         return await door(call, code, wanted)
     found = await _tenant(call, code) if "wxwork" in (call.origin.device or "").lower() else None
     if found is None:

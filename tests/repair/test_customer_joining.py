@@ -32,6 +32,8 @@ async def test_a_stranger_signs_up_once_and_only_where_repairs_are_offered(compa
     assert "还没有开通" in (await refusal(ask(phone))).answer["message"]
     assert "还没有开通" in (await anyone.request("GET", f"/links/repair/{company.code}")).text
     assert (await anyone.request("GET", "/links/repair/no-such-company")).status_code == 410
+    signed_out = await anyone.request("GET", "/signin", params={"tenant": company.code, "next": "/h5/repairs"})
+    assert "/api/auth/sms-login" in signed_out.text
 
     await company.admin.post(f"{SETUP}/services", QUOTED)
     await company.configure(repairCustomers={"signUpCodesADay": 1})
