@@ -3,7 +3,7 @@
 from api import care, health, metrics, operations, pages, payments, procurement, reference, repair, statements, wecom
 from api.files import routes as files
 from api.files import uploads
-from api.notifications import channels, wechat
+from api.notifications import channels, receipts
 from api.notifications import pages as notification_pages
 from api.notifications import routes as notifications
 from api.people import auth, entry_pages, guest_codes, guest_pages, site
@@ -18,7 +18,7 @@ ROUTERS = [
     *(guest_codes.router, guest_pages.router),
     *(tasks.router, task_pages.router),
     *(files.router, uploads.router),
-    *(notifications.router, notification_pages.router, channels.router, wechat.router),
+    *(notifications.router, notification_pages.router, channels.router, channels.pages, receipts.router),
     *operations.ROUTERS,
     *wecom.ROUTERS,
     *payments.ROUTERS,

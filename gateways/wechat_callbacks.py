@@ -1,7 +1,5 @@
 """What WeChat sends to an official account's server. In safe mode it is sealed as WeCom's callbacks are."""
 
-import hashlib
-import hmac
 from typing import NamedTuple
 
 _FAILURES = {"failed:user block": "对方拒收了公众号的消息"}
@@ -11,12 +9,6 @@ class Receipt(NamedTuple):
     msgid: str
     openid: str
     failure: str | None
-
-
-def is_challenge(token: str, signature: str, timestamp: str, nonce: str) -> bool:
-    """The check of a newly saved address, which is signed but not encrypted."""
-    expected = hashlib.sha1("".join(sorted((token, timestamp, nonce))).encode()).hexdigest()
-    return hmac.compare_digest(expected.encode(), signature.encode())
 
 
 def receipt_in(event: dict[str, str]) -> Receipt | None:

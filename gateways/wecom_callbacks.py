@@ -29,6 +29,10 @@ class Seal(NamedTuple):
     timestamp: str
     nonce: str
 
+    def is_made_with(self, token: str, encrypted: str = "") -> bool:
+        signed = "".join(sorted((token, self.timestamp, self.nonce, encrypted)))
+        return hmac.compare_digest(hashlib.sha1(signed.encode()).hexdigest().encode(), self.signature.encode())
+
 
 @dataclass(frozen=True)
 class Tap:
@@ -54,8 +58,7 @@ class Callbacks:
 
     def open(self, seal: Seal, encrypted: str, now: datetime) -> str:
         """Nothing is decrypted until the signature holds."""
-        signed = "".join(sorted((self.token, seal.timestamp, seal.nonce, encrypted)))
-        if not hmac.compare_digest(hashlib.sha1(signed.encode()).hexdigest().encode(), seal.signature.encode()):
+        if not seal.is_made_with(self.token, encrypted):
             raise NotFromWeCom("wrong signature")
         try:
             age = now.timestamp() - int(seal.timestamp)

@@ -1,8 +1,4 @@
-"""Setting up SMS and email, and the receipts that the SMS vendor pushes."""
-
-import hmac
-from contextlib import suppress
-from uuid import UUID
+"""Setting up SMS, the WeChat official account and email."""
 
 from fastapi import APIRouter, Response
 from pydantic import Field
@@ -10,18 +6,19 @@ from pydantic import Field
 from activities.services import Services
 from api.dependencies import Calling, Read, Write
 from api.envelope import Envelope, Receipt, ok
-from api.pages import Render
-from domain.core.actor import Actor, Role
-from domain.core.errors import Unauthenticated
+from api.notifications.receipts import SMS_PATH, WECHAT_PATH
+from api.pages import Render, page_router
+from domain.core.actor import Role
 from domain.core.tables import Tenant
+from domain.core.transaction import Tx
 from domain.core.values import Shape
-from domain.notifications import accounts, outcomes
-from domain.notifications.rules import Channel, Verdict
-from domain.notifications.sms_purposes import OFFERS, SmsPurpose
-from domain.people.tenants import tenant_with_code
-from gateways.sms import Report
+from domain.notifications import accounts, official_account, trials
+from domain.notifications.accounts import lacking
+from domain.notifications.rules import Channel
+from domain.notifications.sms_purposes import OFFERS, TO_GUESTS, SmsPurpose
 
-router = APIRouter(tags=["channels"])
+router = APIRouter(prefix="/api/channels", tags=["channels"])
+pages = page_router("/console/channels")
 
 
 class SmsView(Shape):
@@ -29,89 +26,94 @@ class SmsView(Shape):
     receipts_url: str = Field(description="For Aliyun's console. It holds a secret.")
 
 
-@router.get("/api/channels/sms")
+class WeChatView(Shape):
+    is_set_up: bool
+    receipts_url: str = Field(description="For WeChat's console, with the two secrets below, in safe mode.")
+    token: str
+    aes_key: str
+
+
+@router.get("/sms")
 async def get_sms_set_up(call: Calling, tx: Read) -> Envelope[SmsView]:
     """The rest is in `GET /api/settings`."""
-    tx.actor.require(Role.ADMIN)
+    tenant = await _administered(tx)
     tx.actor.require_whole_tenant()
-    return ok(_sms_view(call.services, await tx.tenant()))
+    return ok(_sms_view(call.services, tenant))
 
 
-def _sms_view(services: Services, tenant: Tenant) -> SmsView:
-    path = f"/api/callbacks/sms/{tenant.code}/{accounts.receipts_secret(services.signer, tenant)}"
-    return SmsView(is_set_up=not accounts.lacking(tenant, Channel.SMS), receipts_url=services.settings.base_url + path)
-
-
-@router.put("/api/channels/sms")
+@router.put("/sms")
 async def set_sms_account(body: accounts.SmsAccount, write: Write) -> Envelope[Receipt]:
     return await write(Receipt, accounts.set_sms_account, write.services.signer, body)
 
 
-@router.delete("/api/channels/sms")
+@router.delete("/sms")
 async def remove_sms_account(write: Write) -> Envelope[Receipt]:
     return await write(Receipt, accounts.remove_sms_account)
 
 
-@router.put("/api/channels/sms/templates/{purpose}")
+@router.put("/sms/templates/{purpose}")
 async def set_sms_template(purpose: SmsPurpose, body: accounts.Template, write: Write) -> Envelope[Receipt]:
     return await write(Receipt, accounts.set_template, purpose, body)
 
 
-@router.delete("/api/channels/sms/templates/{purpose}")
+@router.delete("/sms/templates/{purpose}")
 async def remove_sms_template(purpose: SmsPurpose, write: Write) -> Envelope[Receipt]:
     return await write(Receipt, accounts.set_template, purpose, None)
 
 
-@router.post("/api/channels/sms/trial")
-async def send_trial_sms(body: accounts.SmsTrial, write: Write) -> Envelope[Receipt]:
+@router.post("/sms/trial")
+async def send_trial_sms(body: trials.SmsTrial, write: Write) -> Envelope[Receipt]:
     """A real SMS, with sample values. Answers with the delivery, which tells how it went."""
-    return await write(Receipt, accounts.try_sms, body)
+    return await write(Receipt, trials.try_sms, body)
 
 
-@router.put("/api/channels/email")
+@router.get("/wechat")
+async def get_wechat_set_up(call: Calling, tx: Read) -> Envelope[WeChatView]:
+    """The rest is in `GET /api/settings`."""
+    tenant = await _administered(tx)
+    tx.actor.require_whole_tenant()
+    return ok(_wechat_view(call.services, tenant))
+
+
+@router.put("/wechat")
+async def set_official_account(body: official_account.Account, write: Write) -> Envelope[Receipt]:
+    return await write(Receipt, official_account.set_account, write.services.signer, body)
+
+
+@router.delete("/wechat")
+async def remove_official_account(write: Write) -> Envelope[Receipt]:
+    return await write(Receipt, official_account.remove_account)
+
+
+@router.put("/wechat/templates/{purpose}")
+async def set_wechat_template(purpose: SmsPurpose, body: official_account.Template, write: Write) -> Envelope[Receipt]:
+    return await write(Receipt, official_account.set_template, purpose, body)
+
+
+@router.delete("/wechat/templates/{purpose}")
+async def remove_wechat_template(purpose: SmsPurpose, write: Write) -> Envelope[Receipt]:
+    return await write(Receipt, official_account.set_template, purpose, None)
+
+
+@router.put("/email")
 async def set_mail_account(body: accounts.MailAccount, write: Write) -> Envelope[Receipt]:
     return await write(Receipt, accounts.set_mail_account, write.services.signer, body)
 
 
-@router.delete("/api/channels/email")
+@router.delete("/email")
 async def remove_mail_account(write: Write) -> Envelope[Receipt]:
     return await write(Receipt, accounts.set_mail_account, write.services.signer, None)
 
 
-@router.post("/api/channels/email/trial")
-async def send_trial_mail(body: accounts.MailTrial, write: Write) -> Envelope[Receipt]:
+@router.post("/email/trial")
+async def send_trial_mail(body: trials.MailTrial, write: Write) -> Envelope[Receipt]:
     """Answers with the delivery, which tells how it went."""
-    return await write(Receipt, accounts.try_mail, body)
+    return await write(Receipt, trials.try_mail, body)
 
 
-@router.post("/api/callbacks/sms/{tenant_code}/{secret}", tags=["callbacks"])
-async def receive_sms_receipts(
-    tenant_code: str, secret: str, receipts: list[Report], call: Calling
-) -> dict[str, int | str]:
-    """Public: the address holds a secret. The answer is in the vendor's form."""
-    database = call.services.database
-    async with database.session() as session:
-        tenant = await tenant_with_code(session, tenant_code)
-    expected = tenant and accounts.receipts_secret(call.services.signer, tenant)
-    if not (tenant and expected and secret.isascii() and hmac.compare_digest(secret, expected)):
-        raise Unauthenticated("回执地址不正确")
-    for receipt in receipts:
-        if (delivery_id := _ours(receipt)) and receipt.success is not None:
-            async with database.begin(Actor.system(tenant.id), call.origin) as tx:
-                await outcomes.take_receipt(tx, delivery_id, Verdict(receipt.failure))
-    return {"code": 0, "msg": "成功"}
-
-
-def _ours(receipt: Report) -> UUID | None:
-    with suppress(ValueError):
-        return UUID(receipt.out_id or "")
-    return None
-
-
-@router.get("/console/channels", include_in_schema=False)
+@pages.get("")
 async def sms_page(render: Render, tx: Read) -> Response:
-    tx.actor.require(Role.ADMIN)
-    tenant, services = await tx.tenant(), render.services
+    tenant, services = await _administered(tx), render.services
     return await render(
         "notifications/sms.html",
         sms=tenant.settings.sms,
@@ -122,9 +124,31 @@ async def sms_page(render: Render, tx: Read) -> Response:
     )
 
 
-@router.get("/console/channels/email", include_in_schema=False)
+@pages.get("/wechat")
+async def wechat_page(render: Render, tx: Read) -> Response:
+    tenant = await _administered(tx)
+    view = dict(_wechat_view(render.services, tenant))
+    return await render("notifications/wechat.html", wechat=tenant.settings.wechat, purposes=list(TO_GUESTS), **view)
+
+
+@pages.get("/email")
 async def email_page(render: Render, tx: Read) -> Response:
-    tx.actor.require(Role.ADMIN)
-    tenant = await tx.tenant()
-    is_set_up = not accounts.lacking(tenant, Channel.EMAIL)
+    tenant = await _administered(tx)
+    is_set_up = not lacking(tenant, Channel.EMAIL)
     return await render("notifications/email.html", smtp=tenant.settings.smtp, is_set_up=is_set_up)
+
+
+async def _administered(tx: Tx) -> Tenant:
+    tx.actor.require(Role.ADMIN)
+    return await tx.tenant()
+
+
+def _sms_view(services: Services, tenant: Tenant) -> SmsView:
+    path = SMS_PATH.format(tenant_code=tenant.code, secret=accounts.receipts_secret(services.signer, tenant))
+    return SmsView(is_set_up=not lacking(tenant, Channel.SMS), receipts_url=services.settings.base_url + path)
+
+
+def _wechat_view(services: Services, tenant: Tenant) -> WeChatView:
+    token, aes_key = official_account.callback_secrets(services.signer, tenant)
+    url = services.settings.base_url + WECHAT_PATH.format(tenant_code=tenant.code)
+    return WeChatView(is_set_up=not lacking(tenant, Channel.WECHAT), receipts_url=url, token=token, aes_key=aes_key)

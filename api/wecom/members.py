@@ -10,7 +10,7 @@ from api.pages import Render
 from domain.core.actor import Role
 from domain.core.queries import page_of
 from domain.core.values import Input
-from domain.notifications.deliveries import send_trial
+from domain.notifications.trials import try_wecom
 from domain.people import accounts, queries, tenants
 from domain.people.rules import STAFF_ROLES, WeComMember
 
@@ -30,7 +30,7 @@ async def set_wecom_member(user_id: UUID, body: Membership, write: Write) -> Env
 @router.post("/api/users/{user_id}/wecom-trial")
 async def send_trial_message(user_id: UUID, write: Write) -> Envelope[Receipt]:
     """Answers with the delivery, which tells how it went."""
-    return await write(Receipt, send_trial, user_id)
+    return await write(Receipt, try_wecom, user_id)
 
 
 @router.get("/console/wecom", include_in_schema=False)

@@ -1,8 +1,6 @@
-"""A tenant's SMS account and mail server, and the messages with which an administrator tries them."""
+"""A tenant's SMS account and mail server, and what each channel still lacks."""
 
-from collections.abc import Mapping
-from typing import Annotated, Any, Literal
-from uuid import uuid4
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, StringConstraints
 
@@ -14,10 +12,9 @@ from domain.core.tables import Tenant
 from domain.core.transaction import Tx
 from domain.core.validation import parse
 from domain.core.values import Input, Name
-from domain.notifications.addresses import Mobile, address_on
+from domain.notifications.addresses import address_on
 from domain.notifications.rules import MASS_SENDS, Channel
-from domain.notifications.sms_purposes import OFFERS, SmsPurpose, filled, variables_in
-from domain.notifications.tables import Delivery
+from domain.notifications.sms_purposes import OFFERS, SmsPurpose, variables_in
 from domain.people.tenants import change_settings, has_wecom
 
 SMS_SECRET = "sms"
@@ -50,15 +47,6 @@ class MailAccount(Input):
     from_address: Mailbox
     from_name: Name | None = None
     per_minute: int | None = None
-
-
-class SmsTrial(Input):
-    phone: Mobile
-    purpose: SmsPurpose
-
-
-class MailTrial(Input):
-    address: Mailbox
 
 
 def smtp_secret(smtp: Smtp) -> str:
@@ -133,31 +121,6 @@ async def set_mail_account(tx: Tx, signer: Signer, account: MailAccount | None) 
     elif account and account.password:
         raise Invalid.field("login", "请填写这个密码的账号")
     return await change_settings(tx, {"smtp": smtp.model_dump()}, secrets)
-
-
-async def try_sms(tx: Tx, trial: SmsTrial) -> Delivery:
-    samples = {name: variable.sample for name, variable in OFFERS[trial.purpose].variables.items()}
-    template = (await tx.site()).sms.templates.get(trial.purpose)
-    content = {
-        "purpose": trial.purpose,
-        "variables": samples,
-        "body": filled(template.text, samples) if template else "",
-    }
-    return await _try(tx, Channel.SMS, trial.phone, content)
-
-
-async def try_mail(tx: Tx, trial: MailTrial) -> Delivery:
-    body = f"这是{tx.actor.name}发出的测试邮件。收到它，说明邮件服务器已配置好。"
-    return await _try(tx, Channel.EMAIL, trial.address, {"body": body})
-
-
-async def _try(tx: Tx, channel: Channel, address: str, content: Mapping[str, Any]) -> Delivery:
-    """The administrator is watching, so a failure alerts nobody."""
-    tx.actor.require(Role.ADMIN)
-    reference, title = f"{tx.actor.id}/trial/{uuid4()}", f"测试{channel.label}"
-    trial = Delivery(reference=reference, channel=channel, address=address, recipient=address, title=title, **content)
-    trial.alerts_ops = False
-    return await tx.system.create(trial)
 
 
 async def locked_tenant(tx: Tx) -> Tenant:

@@ -1,18 +1,16 @@
 """Actions on a delivery, around the outside call that an activity makes."""
 
 from typing import Any
-from uuid import UUID, uuid4
+from uuid import UUID
 
-from domain.core.actor import Role
-from domain.core.errors import Conflict, RuleBroken
+from domain.core.errors import Conflict
 from domain.core.transaction import Tx
 from domain.core.workflows import Progress
 from domain.notifications.actions import card_in
 from domain.notifications.outcomes import begin_waiting
 from domain.notifications.reports import report
-from domain.notifications.rules import AWAITED, DELIVERY, TAKING, Channel, DeliveryState
+from domain.notifications.rules import AWAITED, DELIVERY, TAKING, DeliveryState
 from domain.notifications.tables import Delivery, TaskCard
-from domain.people.tables import User
 
 _CARRIED_OVER = {
     *("org_id", "channel", "address", "sealed_key", "sender", "recipient", "user_id"),
@@ -98,28 +96,6 @@ async def send_anew(tx: Tx, earlier: Delivery, why: str, **changes: Any) -> Deli
     if card := await card_of(tx, earlier.id):
         await tx.system.create(card_in(again, card.task_id))
     return again
-
-
-async def send_trial(tx: Tx, user_id: UUID) -> Delivery:
-    """For an administrator who is setting WeCom up, and is watching: a failure alerts nobody."""
-    tx.actor.require(Role.ADMIN)
-    user = await tx.get(User, user_id)
-    if not user.wecom_member:
-        raise RuleBroken("请先填写这位用户的企业微信账号")
-    trial = Delivery(
-        reference=f"{user.id}/trial/{uuid4()}",
-        org_id=user.org_id,
-        channel=Channel.WECOM,
-        address=user.wecom_member,
-        recipient=user.name,
-        user_id=user.id,
-        title="测试消息",
-        body="点开后能看到您的姓名，说明消息和登录都已配置好。",
-        facts=[("用户", user.name), ("发送人", tx.actor.name)],
-        path="/h5/me",
-        alerts_ops=False,
-    )
-    return await tx.system.create(trial)
 
 
 async def card_of(tx: Tx, delivery_id: UUID) -> TaskCard | None:

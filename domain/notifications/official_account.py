@@ -49,7 +49,6 @@ async def set_account(tx: Tx, signer: Signer, account: Account) -> Tenant:
 
 
 async def remove_account(tx: Tx) -> Tenant:
-    await locked_tenant(tx)
     return await change_settings(tx, {"wechat": {"app_id": None}}, {WECHAT_SECRET: None})
 
 

@@ -6,6 +6,7 @@ from sqlmodel import Field, col
 
 from domain.core.actor import Actor, Role
 from domain.core.columns import array, code, json, unique
+from domain.core.masking import mask_phone
 from domain.core.records import Case, Record
 from domain.core.workflows import Owner
 from domain.notifications.rules import (
@@ -110,7 +111,7 @@ class Delivery(Case, table=True):
     def shown_address(self) -> str | None:
         """Ops need not know a guest's whole number."""
         if self.channel is Channel.SMS and self.user_id:
-            return f"{self.address[:3]}****{self.address[-4:]}"
+            return mask_phone(self.address)
         return None if self.channel is Channel.ROBOT else self.address
 
     @property
