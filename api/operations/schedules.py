@@ -13,7 +13,7 @@ from api.operations.schedule_views import ScheduleView, view_of
 from api.pages import Render, page_router
 from domain.core.actor import Role
 from domain.core.errors import Refusal
-from domain.core.values import Day, Input, Name, Shape
+from domain.core.values import Day, Grounds, Input, Shape
 from domain.operations import schedules
 from domain.operations.rules import ensure_runnable
 
@@ -21,10 +21,6 @@ router = APIRouter(prefix="/api/schedules", tags=["operations"])
 pages = page_router("/console/schedules")
 
 _RUNS_SHOWN, _LINES_SHOWN = 20, 200
-
-
-class Reason(Input):
-    reason: Name
 
 
 class ForDay(Input):
@@ -68,7 +64,7 @@ async def rerun_schedule(schedule_id: ScheduleId, body: ForDay, write: Write) ->
 
 
 @router.post("/{job}/{record}/pause")
-async def pause_schedule(schedule_id: ScheduleId, body: Reason, write: Write) -> Envelope[Receipt]:
+async def pause_schedule(schedule_id: ScheduleId, body: Grounds, write: Write) -> Envelope[Receipt]:
     return await write(Receipt, schedules.pause, JOBS, schedule_id, body.reason)
 
 

@@ -10,7 +10,7 @@ from api.statements import statement_views as views
 from domain.core.errors import Invalid
 from domain.core.queries import page_of
 from domain.core.transaction import Tx
-from domain.core.values import Day, Input, Name
+from domain.core.values import Day, Grounds, Input, Name
 from domain.statements import checking, manual, queries, series
 from domain.statements.listing import Filter, Kind, matching
 from domain.statements.rules.states import SentStatus, StatementState
@@ -27,10 +27,6 @@ class Chosen(Input):
 
 class Sales(Input):
     numbers: list[Name] = Field(min_length=1, max_length=MOST_AT_ONCE)
-
-
-class Deletion(Input):
-    reason: Name
 
 
 async def _filter(
@@ -126,7 +122,7 @@ async def regenerate_stale_statements(statement_id: UUID, write: Write) -> Envel
 
 
 @router.post("/{statement_id}/delete")
-async def delete_statement(statement_id: UUID, body: Deletion, write: Write) -> Envelope[Receipt]:
+async def delete_statement(statement_id: UUID, body: Grounds, write: Write) -> Envelope[Receipt]:
     """The later statements of its series become stale. The next one takes over its window."""
     return await write(Receipt, series.delete, statement_id, body.reason)
 
