@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from typing import Any
 from uuid import UUID
 
 from activities.services import Services
@@ -14,10 +13,10 @@ from domain.people.rules import UserState
 from domain.people.tables import User
 
 
-async def holder_of_link(services: Services, claims: dict[str, Any]) -> Actor:
+async def holder_of_link(services: Services, user_id: UUID) -> Actor:
     """A link ends with the account of the one who was given it."""
     async with services.database.session() as session:
-        holder = await session.get_one(User, UUID(claims["sub"]))
+        holder = await session.get_one(User, user_id)
         if holder.state is not UserState.ACTIVE:
             raise Unauthenticated("链接已失效")
         return await actor_for(session, holder)

@@ -86,7 +86,7 @@ async def open_file_link(token: str, call: Calling) -> Response:
     services = call.services
     claims = services.signer.read("file", token)
     page = int(claims["page"]) or None
-    actor = await holder_of_link(services, claims)
+    actor = await holder_of_link(services, UUID(claims["sub"]))
     async with services.database.begin(actor, call.origin) as tx:
         file = await actions.record_access(tx, UUID(claims["file"]), page)
     if page:

@@ -55,7 +55,8 @@ async def presign_upload(body: NewUpload, write: Write) -> Envelope[Presigned]:
 
 async def _linked(token: str, call: Calling) -> Upload:
     claims = call.services.signer.read("upload", token)
-    async with call.services.database.begin(await holder_of_link(call.services, claims), call.origin) as tx:
+    actor = await holder_of_link(call.services, UUID(claims["sub"]))
+    async with call.services.database.begin(actor, call.origin) as tx:
         return await uploads.unexpired(tx, UUID(claims["upload"]))
 
 

@@ -1,4 +1,4 @@
-"""Upright JPEGs of photos and scans, which every browser can show. This runs in a worker process."""
+"""Upright JPEGs of photos and scans, which every browser can show. `preview` runs in a process apart."""
 
 import io
 from typing import NamedTuple
@@ -45,6 +45,13 @@ def cropped(jpeg: bytes, box: tuple[float, float, float, float]) -> bytes:
     right, bottom = min(right + 2 * margin, page.width), min(bottom + margin, page.height)
     page.crop((left, top, right, bottom)).save(part, "JPEG", quality=90)
     return part.getvalue()
+
+
+def shrunk(jpeg: bytes, longest_side: int) -> bytes:
+    with Image.open(io.BytesIO(jpeg)) as page:
+        page.thumbnail((longest_side, longest_side))
+        page.save(small := io.BytesIO(), "JPEG")
+    return small.getvalue()
 
 
 def _pdf_page(content: bytes, number: int) -> tuple[Image.Image, int]:
