@@ -7,7 +7,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta, timezone
 from itertools import count
-from typing import Any
 from urllib.parse import quote, urlencode
 from uuid import uuid4
 
@@ -118,9 +117,9 @@ class Sms:
             "x-acs-signature-nonce": uuid4().hex,
             "x-acs-content-sha256": _EMPTY_BODY,
         }
-        parts: dict[str, Any] = {"headers": headers | {"authorization": authorization(key, query, headers)}}
+        headers["authorization"] = authorization(key, query, headers)
         url = f"{self._url}?{_canonical(query)}"
-        response = await _ALIYUN.call(self._http, "POST", url, deadline_in(CALL_TIMEOUT), unanswered, **parts)
+        response = await _ALIYUN.call(self._http, "POST", url, deadline_in(CALL_TIMEOUT), unanswered, headers=headers)
         return _accepted(response, unanswered)
 
 

@@ -14,7 +14,7 @@ import httpx
 from gateways.calls import Vendor, deadline_in
 from gateways.errors import GatewayError, OutcomeUnknown, Rejected, Unavailable
 
-CALL_SECONDS = 20
+CALL_TIMEOUT = timedelta(seconds=20)
 MAX_FILE_BYTES = 10 * 1024 * 1024
 FINAL = {"finish": "运行结束", "error": "运行出错", "stopped": "被停止", "skipped": "被跳过", "cancel": "被取消"}
 
@@ -120,7 +120,7 @@ class Yingdao:
             url = httpx.URL(address)
             if url.scheme != "https" and (url.scheme, url.host) != (self._base.scheme, self._base.host):
                 return None
-            async with asyncio.timeout(CALL_SECONDS), self._http.stream("GET", url) as response:
+            async with asyncio.timeout(CALL_TIMEOUT.total_seconds()), self._http.stream("GET", url) as response:
                 content = bytearray()
                 async for chunk in response.raise_for_status().aiter_bytes():
                     content += chunk
@@ -151,7 +151,7 @@ class Yingdao:
         return token
 
     async def _post(self, path: str, unanswered: type[GatewayError], **parts: Any) -> Any:
-        url, deadline = f"{self._base}/oapi/{path}", deadline_in(timedelta(seconds=CALL_SECONDS))
+        url, deadline = f"{self._base}/oapi/{path}", deadline_in(CALL_TIMEOUT)
         response = await _YINGDAO.call(self._http, "POST", url, deadline, unanswered, **parts)
         return _data(response, unanswered)
 

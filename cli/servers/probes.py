@@ -2,9 +2,8 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from urllib.parse import unquote, urlsplit
+from urllib.parse import urlsplit
 
-import aiomqtt
 import asyncpg
 import httpx
 import urllib3
@@ -13,7 +12,7 @@ from redis.asyncio import Redis
 from temporalio.service import RPCError, RPCStatusCode
 
 from config.settings import Settings, required
-from gateways import temporal
+from gateways import mqtt, temporal
 
 _PATIENCE_SECONDS = 5
 
@@ -80,15 +79,7 @@ async def _valkey(settings: Settings) -> None:
 
 
 async def _mosquitto(settings: Settings) -> None:
-    url = urlsplit(required(settings.mqtt_url, "mqtt_url").get_secret_value())
-    secure = url.scheme == "mqtts"
-    async with aiomqtt.Client(
-        url.hostname or "",
-        url.port or (8883 if secure else 1883),
-        username=url.username and unquote(url.username),
-        password=url.password and unquote(url.password),
-        tls_params=aiomqtt.TLSParameters() if secure else None,
-    ):
+    async with mqtt.client_for(required(settings.mqtt_url, "mqtt_url").get_secret_value()):
         pass
 
 

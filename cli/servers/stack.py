@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import as_completed
 from contextlib import ExitStack, suppress
 from functools import partial
-from pathlib import Path
 from typing import NoReturn, Self
 
 from cli.servers import addresses, probes, programs
@@ -55,11 +54,6 @@ class Stack:
         self._report = report
         self._running: dict[str, Supervisor] = {}
         self._exit = ExitStack()
-
-    @property
-    def temporal_store(self) -> Path:
-        """The folder that holds all of Temporal's state."""
-        return self.home.data("temporal")
 
     def __enter__(self) -> Self:
         with ExitStack() as undo:

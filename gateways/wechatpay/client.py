@@ -176,10 +176,6 @@ class Client:
         }
         return await self._wire.post(Transfer, _TRANSFERS, body)
 
-    def confirmation_parameters(self, package_info: str) -> dict[str, str]:
-        """What a page gives to `WeixinJSBridge.invoke("requestMerchantTransfer", …)`."""
-        return {"mchId": self.mchid, "appId": self.appid, "package": package_info}
-
     async def find_transfer(self, out_bill_no: str) -> Transfer | None:
         return await self._wire.find(Transfer, _at(f"{_TRANSFERS}/out-bill-no", out_bill_no))
 

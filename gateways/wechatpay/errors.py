@@ -95,6 +95,5 @@ def refusal(response: httpx.Response, unanswered: type[GatewayError]) -> Gateway
 
 def _without_values(message: str) -> str:
     """One code covers many causes, so finance needs the words. They may quote an openid or an account."""
-    return re.sub(r"[A-Za-z0-9_-]*\d[A-Za-z0-9_-]*", lambda found: found[0] if len(found[0]) < 8 else "…", message)[
-        :200
-    ]
+    words = re.sub(r"[A-Za-z0-9_-]*\d[A-Za-z0-9_-]*", lambda found: found[0] if len(found[0]) < 8 else "…", message)
+    return words[:200]

@@ -24,8 +24,6 @@ class Order(Said):
     success_time: AwareDatetime | None = None
     # An order that was not paid may come without its amount.
     total: int | None = Field(default=None, validation_alias=AliasPath("amount", "total"))
-    # Less than `total` if the payer used a coupon.
-    payer_total: int | None = Field(default=None, validation_alias=AliasPath("amount", "payer_total"))
     openid: str | None = Field(default=None, validation_alias=AliasPath("payer", "openid"), repr=False)
 
     @property
@@ -67,7 +65,6 @@ class Transfer(Said):
     openid: str | None = Field(default=None, repr=False)
     fail_reason: str | None = None
     package_info: str | None = Field(default=None, repr=False)
-    update_time: AwareDatetime | None = None
 
 
 class Share(Said):
@@ -76,7 +73,6 @@ class Share(Said):
     amount: int
     result: Literal["PENDING", "SUCCESS", "CLOSED"]
     fail_reason: str | None = None
-    detail_id: str | None = None
 
 
 class Sharing(Said):

@@ -159,7 +159,8 @@ async def test_a_transfer_waits_for_its_payee_or_is_cancelled(connect):
     assert await client.find_transfer("T1") is None
 
     waiting = await client.transfer("T1", openid=openid, name="王建国", **WAGE)
-    await merchant.invoke("requestMerchantTransfer", client.confirmation_parameters(waiting.package_info), "worker")
+    given = {"mchId": client.mchid, "appId": client.appid, "package": waiting.package_info}
+    await merchant.invoke("requestMerchantTransfer", given, "worker")
     await client.transfer("T2", openid=openid, **WAGE)
     await client.cancel_transfer("T2")
 

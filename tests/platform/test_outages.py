@@ -128,7 +128,7 @@ async def test_with_temporals_store_deleted_resume_brings_back_schedules_and_end
         await eventually(vendor_busy.hits, "the statements to be on their way")
         async with down("worker", "temporal"):
             # The signals for these are in the store that is lost, so only `resume` can start them again.
-            shutil.rmtree(stack.temporal_store)
+            shutil.rmtree(stack.home.data("temporal"))
             await company.admin.post(f"{housekeeping}/pause", {"reason": "迁移存储"})
             assert (await company.admin.get(housekeeping))["status"] == "UNKNOWN"
     open_cases = [f"contract/{under_review['caseId']}", f"contract/{with_the_bots}", visit.workflow_id]

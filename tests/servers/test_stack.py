@@ -129,7 +129,7 @@ async def test_temporal_starts_empty_once_its_store_is_deleted(servers):
     await client.start_workflow("Any", id="forgotten", task_queue="nobody-listens")
 
     servers.kill("temporal")
-    shutil.rmtree(servers.temporal_store)
+    shutil.rmtree(servers.home.data("temporal"))
     servers.start("temporal")
 
     client = await Client.connect(servers.settings.temporal_address)

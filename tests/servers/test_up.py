@@ -100,7 +100,7 @@ def test_up_serves_https_and_replaces_a_worker_that_dies_even_with_quiet_logs(la
 async def test_temporal_is_prepared_again_on_an_empty_store(fresh):
     with Stack(fresh, products=()) as stack:
         stack.kill("temporal")
-        shutil.rmtree(stack.temporal_store)
+        shutil.rmtree(stack.home.data("temporal"))
         stack.start("temporal")
 
         client = await Client.connect(stack.settings.temporal_address)
