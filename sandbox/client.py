@@ -15,6 +15,11 @@ T = TypeVar("T")
 tls = cache(httpx.create_ssl_context)
 
 
+def connection(timeout: float = 30, **options: Any) -> httpx.AsyncClient:
+    """For a call or two. It goes through no proxy."""
+    return httpx.AsyncClient(verify=tls(), trust_env=False, timeout=timeout, **options)
+
+
 class Refused(Exception):
     def __init__(self, response: httpx.Response) -> None:
         self.status = response.status_code
@@ -56,6 +61,15 @@ class Client:
 
     async def patch(self, path: str, body: object) -> Any:
         return await self.data("PATCH", path, json=body)
+
+    async def until(self, path: str, status: str) -> Any:
+        """The record at this path, once it has this status."""
+
+        async def reached() -> Any:
+            found = await self.get(path)
+            return found["status"] == status and found
+
+        return await eventually(reached, f"{path} to be {status}")
 
     async def upload(self, purpose: str, name: str, content: bytes) -> str:
         stored = await self.data("POST", "/api/files", data={"purpose": purpose}, files={"file": (name, content)})

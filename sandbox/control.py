@@ -9,7 +9,7 @@ import httpx
 from pydantic import TypeAdapter
 
 from sandbox.channels.control import ChannelControl
-from sandbox.client import tls
+from sandbox.client import connection
 from sandbox.records import (
     App,
     Approval,
@@ -122,7 +122,7 @@ class SandboxControl:
     async def call(self, method: str, path: str, body: object = None, **query: str | None) -> bytes:
         params = {name: value for name, value in query.items() if value is not None}
         content, json = (body, None) if isinstance(body, bytes) else (None, body)
-        async with httpx.AsyncClient(verify=tls(), trust_env=False, timeout=30) as http:
+        async with connection() as http:
             response = await http.request(method, f"{self._url}/{path}", params=params, content=content, json=json)
         if response.is_error:
             message = f"{method} {path}: {response.status_code} {response.text}"

@@ -13,6 +13,7 @@ from fastapi import APIRouter, Form, Request, Response, UploadFile
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
+from sandbox.client import connection
 from sandbox.control import SandboxControl
 from sandbox.faults import Faults
 from sandbox.records import Record
@@ -142,7 +143,7 @@ class YingdaoStandIn:
             names = {"dataType": "job", "jobUuid": job.job_uuid, "idempotentUuid": job.idempotent_uuid}
             outcome = {"status": job.status, "msg": job.remark, "result": _listed(job.outputs)}
             with suppress(httpx.HTTPError):
-                async with httpx.AsyncClient(trust_env=False, timeout=30) as http:
+                async with connection() as http:
                     await http.post(url, params={"timestamp": int(time.time())}, json=names | outcome)
 
 

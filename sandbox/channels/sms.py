@@ -15,6 +15,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from sandbox.books import CHINA, Books
 from sandbox.channels.parcels import Fate, Parcel, Parcels
+from sandbox.client import connection
 from sandbox.faults import Faults
 from sandbox.records import Record
 
@@ -142,7 +143,7 @@ class SmsStandIn:
         receipt = {"phone_number": parcel.address, "biz_id": parcel.id, "out_id": parcel.reference, "sms_size": "1"}
         outcome = {"success": parcel.fate == "arrived", "err_code": _REPORTS[parcel.fate][1], "err_msg": ""}
         with suppress(httpx.HTTPError):
-            async with httpx.AsyncClient(trust_env=False, timeout=30) as http:
+            async with connection() as http:
                 await http.post(
                     account.receipts_url, json=[receipt | outcome | {"send_time": sent, "report_time": now}]
                 )

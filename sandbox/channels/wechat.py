@@ -14,7 +14,7 @@ from fastapi.responses import JSONResponse
 
 from sandbox.books import Books
 from sandbox.channels.parcels import Parcel, Parcels
-from sandbox.client import tls
+from sandbox.client import connection
 from sandbox.faults import Faults
 from sandbox.records import Receiver, Record
 from sandbox.wechatpay.store import Store
@@ -59,7 +59,7 @@ class WeChatStandIn:
             query = {"timestamp": str(int(time.time())), "nonce": str(secrets.randbits(30))}
             query["signature"] = hashlib.sha1("".join(sorted([receiver.token, *query.values()])).encode()).hexdigest()
             query["echostr"] = str(secrets.randbits(60))
-            async with _client() as http:
+            async with connection() as http:
                 if (await http.get(receiver.url, params=query)).text != query["echostr"]:
                     raise HTTPException(409, "the address did not answer the challenge")
         self._books.put("official_accounts", app_id=account.app_id, body=account.model_dump_json())
@@ -128,12 +128,8 @@ async def _push_receipt(receiver: Receiver, parcel: Parcel) -> None:
     query, encrypted = sealed(receiver, event, at)
     body = as_xml(ToUserName="gh_sandbox", Encrypt=encrypted)
     with suppress(httpx.HTTPError):
-        async with _client() as http:
+        async with connection() as http:
             await http.post(receiver.url, params=query | {"encrypt_type": "aes"}, content=body)
-
-
-def _client() -> httpx.AsyncClient:
-    return httpx.AsyncClient(verify=tls(), trust_env=False, timeout=30)
 
 
 def _answer(errcode: int, **more: int) -> Response:

@@ -45,11 +45,7 @@ class Finance:
         await self.manager.submit(await eventually(lambda: self.manager.task_for(case_id), "an approval"), "approve")
 
     async def until(self, kind: str, record: dict[str, Any], status: str) -> Any:
-        async def reached() -> Any:
-            found = await self.cashier.get(f"{API}/{kind}/{record['id']}")
-            return found["status"] == status and found
-
-        return await eventually(reached, f"one of the {kind} to be {status}")
+        return await self.cashier.until(f"{API}/{kind}/{record['id']}", status)
 
 
 async def run(finance: Finance, say: Say, statement_link: str, yesterday: datetime) -> Outcome:

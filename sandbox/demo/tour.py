@@ -36,7 +36,6 @@ async def touring(around: Surroundings, setup_link: str, code: str, say: Say) ->
     company = await Company.found(around, setup_link, "青原集团", code, f"demo-{secrets.token_hex(4)}")
     bot = await company.bot()
     assert bot.token
-    await company.configure(procurement={"botSubmitsForApproval": True})
 
     def voice(line: str) -> Say:
         return lambda words: say(f"{line:<12} {words}")

@@ -4,11 +4,9 @@ from collections.abc import Iterable
 from decimal import Decimal
 from uuid import uuid4
 
-import httpx
-
 from sandbox.bot.nodes import NODES, typed_for
 from sandbox.bot.protocol import Assignment, Contract, Item, Purpose
-from sandbox.client import tls
+from sandbox.client import connection
 from sandbox.control import SandboxControl
 from sandbox.records import ACCOUNT, Document
 from sandbox.systems import rebates
@@ -91,9 +89,7 @@ class Case:
         system, kind = NODES[node].system, NODES[node].kind
         values = typed_for(NODES[node], self.contract) | {"reference": reference or self.reference(node)}
         files = {"workbook": ("细单.xlsx", self.workbook())} if kind == "import" else None
-        async with httpx.AsyncClient(
-            base_url=f"{self._url}/{system}", verify=tls(), trust_env=False, timeout=60
-        ) as http:
+        async with connection(60, base_url=f"{self._url}/{system}") as http:
             await http.post("/sign-in", data=dict(zip(("username", "password"), ACCOUNT, strict=True)))
             saved = await http.post(f"/{kind}/new", data=values, files=files)
         number = saved.headers["Location"].rpartition("/")[2]

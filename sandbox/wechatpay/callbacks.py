@@ -6,7 +6,7 @@ from uuid import uuid4
 
 import httpx
 
-from sandbox.client import tls
+from sandbox.client import connection
 from sandbox.wechatpay.calls import LOOPBACK, Reply
 from sandbox.wechatpay.keys import Keys, seal
 from sandbox.wechatpay.records import Entry, Forgery, Merchant, Notice, SignedCallback, rfc3339
@@ -25,7 +25,7 @@ def notice_of(entry: Entry, event_type: str, resource: Reply) -> Notice:
 
 
 async def post(callback: SignedCallback, copies: int = 1, seconds: float = 60) -> list[httpx.Response]:
-    async with httpx.AsyncClient(verify=tls(), trust_env=False, timeout=seconds) as http:
+    async with connection(seconds) as http:
         posts = (http.post(callback.url, headers=callback.headers, content=callback.body) for _ in range(copies))
         return await asyncio.gather(*posts)
 

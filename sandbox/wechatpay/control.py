@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import httpx
 
-from sandbox.client import eventually, tls
+from sandbox.client import connection, eventually
 from sandbox.records import Fault, WeChatPayOperation
 from sandbox.wechatpay.callbacks import post
 from sandbox.wechatpay.phone import USER_COOKIE
@@ -71,8 +71,8 @@ class MerchantControl:
 
     async def sign_in(self, authorize_url: str, user: str = "payer") -> str:
         """Return the address that WeChat sends this user back to, with its `code` and `state`."""
-        async with httpx.AsyncClient(verify=tls(), trust_env=False, cookies={USER_COOKIE: user}) as http:
-            response = await http.get(authorize_url, timeout=30)
+        async with connection(cookies={USER_COOKIE: user}) as http:
+            response = await http.get(authorize_url)
         return response.headers["location"] if response.is_redirect else response.raise_for_status().text
 
     async def open_in_wechat(self, page: "Page", user: str = "payer", *, agrees: bool = True) -> None:

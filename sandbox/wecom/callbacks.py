@@ -11,6 +11,7 @@ import httpx
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
 from sandbox.books import Books
+from sandbox.client import connection
 from sandbox.records import Callback, Message, Receiver
 from sandbox.wecom.cards import Cards
 
@@ -23,13 +24,12 @@ class Callbacks:
     def __init__(self, books: Books, cards: Cards) -> None:
         self._books = books
         self._cards = cards
-        self._tls = httpx.create_ssl_context()
 
     async def register(self, receiver: Receiver) -> bool:
         """As the admin console does, save an address only once it has decrypted a challenge."""
         challenge = str(secrets.randbits(60))
         query, encrypted = sealed(receiver, challenge, int(time.time()))
-        async with self._client() as http:
+        async with connection(_PATIENCE_SECONDS) as http:
             answer = await http.get(receiver.url, params=query | {"echostr": encrypted})
         if answer.text == challenge:
             self._books.put("callbacks", **receiver.model_dump())
@@ -57,14 +57,11 @@ class Callbacks:
         return Callback(url=receiver.url, query=query, body=body)
 
     async def send(self, callback: Callback) -> None:
-        async with self._client() as http:
+        async with connection(_PATIENCE_SECONDS) as http:
             for _ in range(ATTEMPTS):
                 with suppress(httpx.HTTPError):
                     (await http.post(callback.url, params=callback.query, content=callback.body)).raise_for_status()
                     return
-
-    def _client(self) -> httpx.AsyncClient:
-        return httpx.AsyncClient(verify=self._tls, trust_env=False, timeout=_PATIENCE_SECONDS)
 
 
 def sealed(receiver: Receiver, text: str, at: int, prefix: bytes | None = None) -> tuple[dict[str, str], str]:

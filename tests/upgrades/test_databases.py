@@ -15,7 +15,7 @@ from sandbox.client import Client, eventually
 from sandbox.company import Company
 from sandbox.demo.care.agency import Agency, Household
 from sandbox.demo.care.intake import Application, Reception
-from sandbox.demo.care.settlement import Bill, until
+from sandbox.demo.care.settlement import Bill
 from sandbox.demo.care.supervision import Matter
 from sandbox.demo.care.visits import Visit
 from sandbox.demo.procurement import ODD_NUMBER
@@ -181,8 +181,8 @@ async def _repairs_and_money(site):
     await merchant.confirm()
     for order in orders:
         [payout] = (await finance.get(f"{order}/bill"))["payouts"]
-        await until(finance, f"/api/payments/payouts/{payout['id']}", "DONE")
-    await until(finance, f"/api/payments/refunds/{site.notes['refund']}", "REFUNDED")
+        await finance.until(f"/api/payments/payouts/{payout['id']}", "DONE")
+    await finance.until(f"/api/payments/refunds/{site.notes['refund']}", "REFUNDED")
     await approver.submit(await task_about(approver, site.notes["correction"]), "approve")
 
     books = await merchant.books()

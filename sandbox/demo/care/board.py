@@ -1,10 +1,10 @@
 """A round for the dispatch board."""
 
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime, time
 from typing import Any
-from zoneinfo import ZoneInfo
 
 from sandbox.demo.care.agency import HOME, Agency, Household, register_household
+from sandbox.demo.care.plans import day
 from sandbox.demo.care.visits import Visit, make_order
 from sandbox.demo.story import Say
 
@@ -14,7 +14,7 @@ _ROUND = {"温秀珍": (9, 0.004, -0.009), "叶水莲": (11, 0.011, 0.003), "侯
 
 def board_day() -> date:
     """Beyond the nightly plan, so that there is something left to drag."""
-    return datetime.now(ZoneInfo("Asia/Shanghai")).date() + timedelta(3)
+    return day(3)
 
 
 async def book(agency: Agency, household: Household, hour: int, **fields: Any) -> Visit:

@@ -1,10 +1,10 @@
 """Performance pay."""
 
-from datetime import date, datetime
+from datetime import date
 from typing import Any
 
-from sandbox.books import CHINA
 from sandbox.client import Client, eventually
+from sandbox.demo.care.plans import day
 from sandbox.demo.story import Say, yuan
 
 ROOT = "/api/hss/performance"
@@ -37,7 +37,7 @@ async def worked_out(who: Client, payslip_id: str) -> Any:
 
 async def settle_early(admin: Client, staff_id: str, say: Say = lambda _: None) -> Any:
     """The running month of a carer who has completed a visit in it. It is left for finance to approve."""
-    today = datetime.now(CHINA).date()
+    today = day()
     await publish(admin, today)
     opened = await admin.post(f"{ROOT}/runs", {"month": str(today), "staffId": staff_id})
     payslip = await worked_out(admin, opened["payslipIds"][0])

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from typing import Any
-from zoneinfo import ZoneInfo
 
+from sandbox.books import CHINA
 from sandbox.client import Client, eventually
 from sandbox.company import Company
 from sandbox.demo.care.agency import Household
@@ -16,7 +16,7 @@ EVERY_DAY = range(1, 8)
 
 def day(offset: int = 0) -> date:
     """Counted from today in China."""
-    return datetime.now(ZoneInfo("Asia/Shanghai")).date() + timedelta(days=offset)
+    return datetime.now(CHINA).date() + timedelta(days=offset)
 
 
 @dataclass(frozen=True)

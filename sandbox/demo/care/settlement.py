@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
+from datetime import date
 from typing import Any
 
-from sandbox.books import CHINA
-from sandbox.client import Client, eventually
+from sandbox.client import Client
+from sandbox.demo.care.plans import day
 from sandbox.demo.care.visits import draw_photo
 
 ADMIN = "/api/hss/admin"
@@ -33,7 +33,7 @@ class Bill:
         return await self.finance.post(f"{ADMIN}/settlements/{self.id}/{action}", body)
 
     async def until(self, status: str) -> Any:
-        return await until(self.finance, f"/api/hss/settlements/{self.id}", status)
+        return await self.finance.until(f"/api/hss/settlements/{self.id}", status)
 
     async def order_by_wechat(self, family: Client) -> Any:
         """What a relative does up to the QR code. Gives the payment that waits."""
@@ -62,26 +62,17 @@ async def insure(finance: Client, patient_id: str, policy_id: str, **cover: Any)
 
 async def settle(finance: Client, order_ids: Sequence[str], period: tuple[date, date] | None = None) -> Bill:
     """The period is by default the days around today."""
-    today = datetime.now(CHINA).date()
-    first, last = period or (today - timedelta(1), today + timedelta(1))
+    first, last = period or (day(-1), day(1))
     body = {"workOrderIds": list(order_ids), "periodStart": str(first), "periodEnd": str(last)}
     return Bill(finance, (await finance.post("/api/hss/settlements/generate", body))["id"])
 
 
-async def prepare_claim(finance: Client, policy_id: str, day: date | str) -> Any:
-    """For the month of that day."""
-    return await finance.post(f"{ADMIN}/claims", {"policyId": policy_id, "month": str(day)})
+async def prepare_claim(finance: Client, policy_id: str, month: date | str) -> Any:
+    """`month` is any day of it."""
+    return await finance.post(f"{ADMIN}/claims", {"policyId": policy_id, "month": str(month)})
 
 
 async def record_receipt(finance: Client, charge_id: str, fen: int, **receipt: Any) -> Any:
     voucher = await finance.upload("voucher", "凭证.jpg", draw_photo())
     receipt = {"method": "CASH", "amount": fen, "voucherId": voucher} | receipt
     return await finance.post(f"/api/payments/charges/{charge_id}/receipts", receipt)
-
-
-async def until(caller: Client, path: str, status: str) -> Any:
-    async def reached() -> Any:
-        found = await caller.get(path)
-        return found["status"] == status and found
-
-    return await eventually(reached, f"{path} to be {status}")

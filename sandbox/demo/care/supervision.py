@@ -1,10 +1,10 @@
 """Spot checks, violations, corrections and complaints."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from sandbox.client import Client
+from sandbox.demo.care.plans import day
 
 ROOT = "/api/hss/supervision"
 FINDING = {"topic": "QUALITY", "severity": "MAJOR", "note": "助浴后没有擦干地面。"}
@@ -53,4 +53,4 @@ async def demand_correction(supervisor: Client, violation: Matter) -> Matter:
 
 
 def next_week() -> str:
-    return str(datetime.now(UTC).date() + timedelta(days=7))
+    return str(day(7))
