@@ -1,7 +1,6 @@
 """One run: set a company up in calm, put load, kills and mischief on it, and hold the inquest."""
 
 import asyncio
-import secrets
 import time
 from collections import Counter
 from collections.abc import AsyncIterator, Coroutine
@@ -21,11 +20,9 @@ from benchmarks.chaos.load import Load
 from benchmarks.chaos.mischief import Mischief
 from benchmarks.chaos.subscriber import Subscriber
 from benchmarks.chaos.wire import Wire
-from benchmarks.stack import reach
-from cli.accounts import setup_link
+from benchmarks.stack import new_company, reach
 from cli.servers.stack import Stack
 from config.settings import required
-from sandbox.company import Company
 
 _BOTS = 2
 
@@ -64,7 +61,7 @@ async def weather(stack: Stack, sandbox_url: str, plan: Plan) -> Outcome:
         report.progress("Setting up a company")
         async with asyncio.timeout(plan.patience * 3):
             await subscriber.listening.wait()
-            company = await Company.found(around, await setup_link(services), "青原集团", "chaos", secrets.token_hex(8))
+            company = await new_company(services, around)
             lines = await Lines.open(company, plan.clients)
             bots = Bots(stack, sandbox_url, [(await company.bot(f"机器人 {n}")).token or "" for n in range(_BOTS)])
         running.callback(bots.kill)

@@ -4,9 +4,7 @@ import asyncio
 import random
 from datetime import UTC, datetime, timedelta
 from math import ceil
-from secrets import token_hex
 from typing import Annotated
-from uuid import UUID
 
 import typer
 
@@ -14,12 +12,10 @@ from activities.services import Services
 from benchmarks import report
 from benchmarks.meter import Used, metered
 from benchmarks.reconciliation.days import WRONG_EVERY, plant
-from benchmarks.stack import reach, running_stack
-from cli.accounts import setup_link
+from benchmarks.stack import new_company, reach, running_stack, system_of
 from cli.servers.stack import Stack
-from domain.core.actor import Actor
 from sandbox.client import eventually
-from sandbox.company import Company, Surroundings
+from sandbox.company import Surroundings
 
 _API = "/api/payments/reconciliations"
 
@@ -51,10 +47,10 @@ async def _measure(stack: Stack, sandbox_url: str, rows: int, seed: int) -> dict
 async def _reconcile(services: Services, around: Surroundings, rows: int, seed: int) -> Used:
     """From finance's request, through the download and the comparison, to the task."""
     report.progress(f"A day of {rows:,} trades")
-    company = await Company.found(around, await setup_link(services), "青原到家", f"b{token_hex(4)}", token_hex(12))
+    company = await new_company(services, around)
     merchant, finance = await company.connect_wechatpay(), await company.hire("finance", "FINANCE")
     day = (datetime.now(UTC) - timedelta(days=2)).date()
-    async with services.database.begin(Actor.system(UUID((await finance.get("/api/me"))["tenantId"]))) as tx:
+    async with services.database.begin(await system_of(company)) as tx:
         bill = await plant(tx, merchant.account.mch_id, day, rows, seed)
     await merchant.replace_bill(day, bill)
     with metered() as used:

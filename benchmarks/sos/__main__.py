@@ -11,7 +11,6 @@ from collections import Counter, defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
 from math import ceil
-from secrets import token_hex
 from statistics import median
 from typing import Annotated
 from uuid import UUID, uuid4
@@ -23,13 +22,10 @@ from websockets.asyncio.client import ClientConnection, connect
 from benchmarks import report
 from benchmarks.sos.crowd import ADDRESS, Traveller, plant, report_positions
 from benchmarks.sos.echo import running_echo
-from benchmarks.stack import reach, running_stack
-from cli.accounts import setup_link
+from benchmarks.stack import new_company, reach, running_stack, system_of
 from cli.servers.stack import Stack
-from domain.core.actor import Actor
 from domain.repair.sos.rules import BYTES_PER_SECOND, Piece
 from sandbox.client import Client
-from sandbox.company import Company
 
 _API = "/api/repair/sos"
 _PIECES_A_CALL = 4
@@ -82,10 +78,10 @@ async def _measure(
     stack: Stack, sandbox_url: str, echo_url: str, workers: int, seconds: float
 ) -> tuple[dict[str, Delays], dict[str, float]]:
     async with reach(stack, sandbox_url) as (services, around):
-        company = await Company.found(around, await setup_link(services), "青原到家", f"b{token_hex(4)}", token_hex(12))
+        company = await new_company(services, around)
         desk = await company.hire("desk", "DISPATCHER")
         service = await desk.post("/api/repair/setup/services", {"code": "A", "name": "水管维修", "pricing": "QUOTED"})
-        async with services.database.begin(Actor.system(UUID((await desk.get("/api/me"))["tenantId"]))) as tx:
+        async with services.database.begin(await system_of(company)) as tx:
             caller, *crowd = await plant(tx, services.signer, UUID(service["id"]), workers + 1)
             every = (await tx.site()).tracks.report_seconds
         line = Line(stack.settings.base_url.replace("http", "ws", 1) + _API, echo_url, caller, desk)

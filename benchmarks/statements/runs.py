@@ -4,19 +4,16 @@ import asyncio
 import time
 from dataclasses import dataclass
 from itertools import islice
-from secrets import token_hex
-from uuid import UUID
 
 from activities.services import Services
 from benchmarks.meter import Used, metered
+from benchmarks.stack import new_company, system_of
 from benchmarks.statements.ledgers import code_of, ledger
-from cli.accounts import setup_link
-from domain.core.actor import Actor
 from domain.statements.files import full_sheets
 from domain.statements.printing import render
 from domain.statements.tables import Statement
 from sandbox.client import eventually
-from sandbox.company import Company, Surroundings
+from sandbox.company import Surroundings
 from sandbox.demo.statements import API, Desk, months_ago
 
 
@@ -36,7 +33,7 @@ class Site:
 
     @classmethod
     async def found(cls, services: Services, around: Surroundings, customers: int, seed: int) -> "Site":
-        company = await Company.found(around, await setup_link(services), "青原汽配", f"b{token_hex(4)}", token_hex(12))
+        company = await new_company(services, around)
         desk, content = await Desk.open(company), ledger(customers, months_ago(1), seed)
         with metered() as used:
             await desk.import_ledger(content)
@@ -68,8 +65,8 @@ class Site:
 
     async def bare_cpu_seconds(self) -> float:
         """Render this site's PDFs again, in this process. Only the rendering is counted."""
-        tenant_id, seconds = UUID((await self.desk.clerk.get("/api/me"))["tenantId"]), 0.0
-        async with self.services.database.begin(Actor.system(tenant_id)) as tx:
+        seconds = 0.0
+        async with self.services.database.begin(await system_of(self.desk.company)) as tx:
             statements = await tx.all(tx.select(Statement))
             if sum(bool(statement.file_id) for statement in statements) != self.customers:
                 raise RuntimeError("The cycle did not store a PDF for every customer.")
