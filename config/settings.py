@@ -247,5 +247,8 @@ def load_settings(home: Path | None = None, *, runtime: bool = True) -> Settings
 
 def required(value: T | None, name: str) -> T:
     if value is None:
-        raise SettingsError(f"{ENV_PREFIX}{name.upper()} is not set. Set it, or run `liuzhuan up` or `init` first.")
+        raise SettingsError(
+            f"{ENV_PREFIX}{name.upper()} is not set. Set it, or give --home a folder "
+            "on which `liuzhuan up`, `demo` or `init` has run."
+        )
     return value
