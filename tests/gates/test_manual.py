@@ -1,4 +1,7 @@
-"""The manual holds together: each link leads somewhere, and each page and picture is linked to."""
+"""The manual holds together: each link leads somewhere, and each page and picture is linked to.
+
+Each command that it gives exists, with its options.
+"""
 
 import re
 from collections import Counter
@@ -7,7 +10,10 @@ from itertools import pairwise
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
+import typer
 from markdown_it import MarkdownIt
+
+from cli.main import app
 
 ROOT = Path(__file__).parents[2]
 INDEX = ROOT / "docs/README.md"
@@ -48,6 +54,24 @@ def broken(page):
         for target, anchor in links(page)
         if not target.exists() or (anchor and anchor not in anchors(target))
     ]
+
+
+def unknown_commands(text):
+    """The commands and options in code spans and blocks that `liuzhuan` lacks."""
+    root = typer.main.get_command(app)
+    for line in re.findall(r"(?:^|`|[$|&] |bin/)liuzhuan ([^`#&\n]+)", text, re.MULTILINE):
+        command, words = root, line.split()
+        while words and hasattr(command, "commands") and not words[0].startswith("-"):
+            command = command.commands.get(words.pop(0))
+        options = {"--help", *(name for each in getattr(command, "params", ()) for name in each.opts)}
+        if command is None or set(re.findall(r"--[a-z-]+", line)) - options:
+            yield line.strip()
+
+
+def test_every_command_and_option_exists():
+    assert list(unknown_commands("\n".join(page.read_text(encoding="utf-8") for page in PAGES))) == []
+    wrong = "`liuzhuan up --port 1`, `liuzhuan down`\n$ liuzhuan models fetch && liuzhuan models fetch --all"
+    assert list(unknown_commands(wrong)) == ["down", "models fetch --all"]
 
 
 def test_every_link_and_anchor_resolves():
