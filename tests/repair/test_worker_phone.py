@@ -117,8 +117,10 @@ async def test_a_fixed_price_job_is_done_with_no_network_and_its_track_follows(s
         await press(phone, button)
     tapped = await phone.evaluate("Date.now()")
     await phone.wait_for_function(SAMPLED_SINCE_DEPARTURE, arg=tapped)
-    for button in ("到户签到", "确认签到", "开始服务", "完工交接"):
+    for button in ("到户签到", "确认签到", "开始服务"):
         await press(phone, button)
+    await expect(phone.get_by_role("button", name="缺配件")).to_be_visible()
+    await press(phone, "完工交接")
     await field(phone, "完工照片").set_input_files(photos("silver"))
     await press(phone, "提交给客户确认")
     await sees(phone, "5 项操作已存手机")
