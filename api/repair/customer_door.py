@@ -1,5 +1,6 @@
 """The public booking link, and signing up behind it."""
 
+from collections.abc import Sequence
 from typing import Annotated
 from urllib.parse import quote, unquote
 
@@ -20,6 +21,7 @@ from domain.notifications.accounts import lacking
 from domain.notifications.rules import Channel
 from domain.notifications.sms_purposes import SmsPurpose
 from domain.people import guests
+from domain.repair.catalogue.tables import RepairService
 from domain.repair.customers import joining, queries
 from domain.repair.customers.joining import BOOKING_DOOR
 
@@ -104,21 +106,26 @@ async def _tenant(call: Call, code: str) -> Tenant:
     return tenant
 
 
-async def _require_open(call: Call, tenant: Tenant) -> None:
+async def _bookable(call: Call, tenant: Tenant) -> Sequence[RepairService]:
+    """Nothing, while nobody could be texted a code to sign up with."""
+    if lacking(tenant, Channel.SMS, SmsPurpose.SIGN_IN):
+        return []
     async with call.services.database.begin(Actor.system(tenant.id), call.origin) as tx:
-        if not await queries.services(tx) or lacking(tenant, Channel.SMS, SmsPurpose.SIGN_IN):
-            raise RuleBroken(_CLOSED)
+        return await queries.services(tx)
+
+
+async def _require_open(call: Call, tenant: Tenant) -> None:
+    if not await _bookable(call, tenant):
+        raise RuleBroken(_CLOSED)
 
 
 async def _form(call: Call, tenant: Tenant) -> Response:
-    async with call.services.database.begin(Actor.system(tenant.id), call.origin) as tx:
-        services = await queries.services(tx)
-    is_open = services and not lacking(tenant, Channel.SMS, SmsPurpose.SIGN_IN)
+    services = await _bookable(call, tenant)
     context = {
         "site_name": tenant.name,
         "code": tenant.code,
         "services": services,
         "wanted": BOOKING_PAGE,
-        "obstacle": None if is_open else _CLOSED,
+        "obstacle": None if services else _CLOSED,
     }
     return TEMPLATES.TemplateResponse(call.request, "repair/customer/door.html", context)
