@@ -30,7 +30,6 @@ from sandbox.demo.care.settlement import (
     prepare_claim,
     record_receipt,
     settle,
-    until,
 )
 from sandbox.demo.care.visits import draw_photo, make_order
 from tests.care.billing import FIRST, LAST, MONTH, PERIOD, TODAY, Billing
@@ -232,7 +231,7 @@ async def test_a_claim_takes_the_funds_debt_and_each_refused_line_finds_who_bear
         await finance.post(f"{api}/refuse", {"lineIds": [line], "outcome": outcome, "reason": "材料不全"})
     again = {"lineIds": lines[:1], "outcome": "AGAIN", "reason": "重复"}
     assert (await refusal(finance.post(f"{api}/refuse", again)))[0] == 409
-    await until(finance, api, "SETTLED")
+    await finance.until(api, "SETTLED")
 
     assert (await bill.until("SETTLEMENT_APPROVED"))["outstandingFen"] == 56_00
     assert await billing.owed_by(household, policy_id) == [24_00 + 56_00, 56_00]
@@ -309,9 +308,9 @@ async def test_a_reversed_receipt_and_a_funds_part_payment_are_chased(billing):
     await billing.approved(await billing.visits(household, 1, FIRST + timedelta(5)))
     claim = await prepare_claim(finance, policy_id, FIRST)
     wrong = await record_receipt(finance, claim["chargeId"], claim["claimedFen"])
-    await until(finance, f"{ADMIN}/claims/{claim['id']}", "SETTLED")
+    await finance.until(f"{ADMIN}/claims/{claim['id']}", "SETTLED")
     await billing.reverse(wrong)
-    await until(finance, f"{ADMIN}/claims/{claim['id']}", "SUBMITTED")
+    await finance.until(f"{ADMIN}/claims/{claim['id']}", "SUBMITTED")
     assert await billing.owed_by(household, policy_id) == [24_00, 56_00]
 
 
