@@ -7,12 +7,14 @@ from datetime import timedelta
 
 import structlog
 from opentelemetry.trace import SpanKind
+from sqlalchemy import bindparam
 from sqlmodel import col, delete, select
 from temporalio.client import Client
 
 from config.tracing import Traces, root_of
 from domain.core.database import Database
 from domain.core.listener import Doorbell, wait_for
+from domain.core.queries import among_given
 from domain.core.tables import OutboxRow
 from domain.core.workflows import Owner, Ref
 from gateways.temporal import TASK_QUEUE
@@ -22,6 +24,12 @@ log = structlog.get_logger()
 BATCH = 50
 POLL_SECONDS = 2
 SIGNAL_TIMEOUT = timedelta(seconds=5)
+
+_ID = col(OutboxRow.id)
+_FREE = select(OutboxRow).where(bindparam("after") < _ID).order_by(_ID).with_for_update(skip_locked=True)
+_OLDEST = _FREE.limit(BATCH)
+_LATER = _FREE.where(among_given(OutboxRow.workflow_id, "of"))
+_DELIVERED = delete(OutboxRow).where(among_given(OutboxRow.id, "ids"))
 
 
 class Relay:
@@ -47,17 +55,20 @@ class Relay:
 
     async def _carry_batch(self, after: int) -> int | None:
         async with self._database.session() as session:
-            query = select(OutboxRow).where(col(OutboxRow.id) > after).order_by(col(OutboxRow.id)).limit(BATCH)
-            rows = (await session.exec(query.with_for_update(skip_locked=True))).all()
+            rows = [*await session.exec(_OLDEST, params={"after": after})]
+            last = rows[-1].id if len(rows) == BATCH else None
+            if last:
+                # In a backlog, the same workflows may be owed more signals further on.
+                rows += await session.exec(_LATER, params={"after": last, "of": [row.workflow_id for row in rows]})
             by_workflow: defaultdict[str, list[OutboxRow]] = defaultdict(list)
             for row in rows:
                 by_workflow[row.workflow_id].append(row)
             carried = await asyncio.gather(*map(self._signal, by_workflow.values()))
             # Only the rows taken: one written meanwhile may be about a change that the workflow has not seen.
             if done := [row.id for merged in carried for row in merged]:
-                await session.exec(delete(OutboxRow).where(col(OutboxRow.id).in_(done)))
+                await (await session.connection()).execute(_DELIVERED, {"ids": done})
                 await session.commit()
-            return rows[-1].id if len(rows) == BATCH else None
+            return last
 
     async def _signal(self, rows: Sequence[OutboxRow]) -> Sequence[OutboxRow]:
         """One signal stands for all of a workflow's rows. Returns those that are now delivered."""

@@ -74,6 +74,11 @@ def among(column: Any, values: Collection[Any]) -> ColumnElement[bool]:
     return col(column) == any_(literal(list(values), ARRAY(column.type)))
 
 
+def among_given(column: Any, name: str) -> ColumnElement[bool]:
+    """Like `among`, for a statement that is kept. Each run gives a list under this name."""
+    return col(column) == any_(bindparam(name, type_=ARRAY(column.type)))
+
+
 def one_of(column: Any, values: Iterable[Any]) -> ColumnElement[bool]:
     """Like `in_`, for a statement that is kept: `in_` has its text rewritten each time that it runs."""
     return col(column).in_([literal(value, column.type) for value in values])

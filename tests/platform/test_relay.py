@@ -20,9 +20,10 @@ async def test_it_merges_a_workflows_rows_and_failing_rows_block_no_others(compa
         return OutboxRow(**ids, signal=signal, created_at=datetime.now(UTC))
 
     async with down("worker"), services.database.session() as session:
-        session.add_all(row(f"unknown/{number}", "never") for number in range(2 * BATCH))
-        await session.flush()
-        session.add_all(row(workflow_id, signal) for signal in ("first", "second", "third"))
+        # Each of the workflow's rows falls in another batch.
+        for signal in ("first", "second", "third"):
+            session.add_all([*(row(f"unknown/{number}", "never") for number in range(BATCH)), row(workflow_id, signal)])
+            await session.flush()
         await session.commit()
 
         await Relay(services.database, around.temporal).sweep()
@@ -31,7 +32,7 @@ async def test_it_merges_a_workflows_rows_and_failing_rows_block_no_others(compa
         await session.exec(delete(OutboxRow).where(ours))
         await session.commit()
 
-    assert left == ["never"] * 2 * BATCH
+    assert left == ["never"] * 3 * BATCH
     await company.until_completed(workflow_id)
     history = await around.temporal.get_workflow_handle(workflow_id).fetch_history()
     signals = [
