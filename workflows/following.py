@@ -1,13 +1,13 @@
 """The shared wake helper. A workflow built on it decides from the record alone, so any run can carry on any case."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import TypeVar
 
 from temporalio import workflow
 from temporalio.common import RawValue
-from temporalio.exceptions import ActivityError, ApplicationError
+from temporalio.exceptions import ActivityError, ApplicationError, FailureError
 
 from activities.interceptor import OVERTAKEN
 from activities.tasks import TaskActivities
@@ -71,18 +71,11 @@ class Following(Wakeable):
 
     async def step(self, step: Step[object], queue: str | None = None) -> None:
         """Run an activity. If it is refused or keeps failing, pause: the caller then reads the record again."""
-        try:
-            await run(step, self.traced(self.ref), FOR_A_WHILE, queue)
-        except ActivityError as error:
-            overtaken = isinstance(error.cause, ApplicationError) and error.cause.type == OVERTAKEN
-            if not overtaken or self._setbacks >= 5:
-                await self.report(step, self.ref)
-            await self._sleep(pause_after(self._setbacks), "pause before reading again")
-            self._setbacks += 1
-        else:
-            self._setbacks = 0
-            self.reported.discard(step.__name__)
-            self.show_failing(None)
+        await self._attempt(step, run(step, self.traced(self.ref), FOR_A_WHILE, queue))
+
+    async def short_step(self, step: Step[object]) -> None:
+        """A step that is one short transaction, run as a local activity: a fraction of the cost, and no heartbeats."""
+        await self._attempt(step, run_locally(step, self.traced(self.ref), FOR_A_WHILE))
 
     async def wait(self, for_what: str, overdue: Step[object] | None = None) -> None:
         """Sleep until woken, until a task is to be chased, or until the record's stored deadline.
@@ -97,6 +90,22 @@ class Following(Wakeable):
         self.show_failing(None)
         alarms: list[datetime] = [alarm for alarm in (deadline, self.progress.tasks_due) if alarm]
         await self._sleep(min(alarms) - workflow.now() if alarms else None, f"waiting for {for_what}")
+
+    async def _attempt(self, step: Step[object], running: Awaitable[object]) -> None:
+        try:
+            await running
+        except FailureError as error:
+            # A local activity's failure may come with no wrapper.
+            cause = error.cause if isinstance(error, ActivityError) else error
+            overtaken = isinstance(cause, ApplicationError) and cause.type == OVERTAKEN
+            if not overtaken or self._setbacks >= 5:
+                await self.report(step, self.ref)
+            await self._sleep(pause_after(self._setbacks), "pause before reading again")
+            self._setbacks += 1
+        else:
+            self._setbacks = 0
+            self.reported.discard(step.__name__)
+            self.show_failing(None)
 
     async def _sleep(self, span: timedelta | None, summary: str) -> None:
         if self.woken:

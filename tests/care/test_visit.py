@@ -1,10 +1,12 @@
 import asyncio
 from datetime import UTC, datetime, timedelta
 from functools import partial
-from uuid import uuid4
+from uuid import UUID, uuid4
 
 import pytest
+from sqlmodel import update
 
+from domain.care.patients.tables import Patient
 from sandbox.client import Client, eventually, secret_of
 from sandbox.demo.care import story as care
 from sandbox.demo.care.agency import GATE, HOME, Agency, hire_agency, register_household
@@ -297,3 +299,24 @@ async def test_a_bad_order_names_its_field_and_leaves_nothing(agency):
     ):
         assert (await refusal(make_order(agency, household, **changes))).answer["details"][0]["field"] == field
     assert (await agency.dispatcher.get("/api/hss/work-orders", q="赵淑珍"))["total"] == 0
+
+
+@pytest.mark.slow
+async def test_ops_hear_when_the_family_cannot_be_asked_and_it_is_once_mended(company, agency, services, down):
+    ops, household = await company.hire("ops", "OPS"), await register_household(agency)
+    visit = await (await make_order(agency, household)).drive_to("ORDER_IN_SERVICE")
+    await visit.record_items()
+
+    async def change(statement):
+        async with services.database.engine.begin() as connection:
+            await connection.execute(statement)
+
+    client = update(Patient).filter_by(id=UUID(household.patient_id))
+    async with down("worker"):
+        await visit.as_carer("finish", sign_off())
+        await change(client.values(deleted_at=datetime.now(UTC)))
+    assert await eventually(partial(titles, ops)) == ["流程的一个步骤反复失败"]
+
+    await change(client.values(deleted_at=None))
+    await visit.until_family_is_asked()
+    assert sum("请验收" in title for title in await titles(household.family)) == 1

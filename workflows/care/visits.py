@@ -34,7 +34,7 @@ class CareVisit(Following):
                 case OrderState.EXCEPTION, _:
                     await self.wait("the exception to be handled")
                 case OrderState.COMPLETED, _:
-                    await self.step(VisitActivities.ask_family_to_accept)
+                    await self.short_step(VisitActivities.ask_family_to_accept)
                 case AcceptanceState.PENDING, None:
                     await self.wait("the family to accept", overdue=VisitActivities.remind_family)
                 case AcceptanceState.PENDING, Step.REMINDED:
