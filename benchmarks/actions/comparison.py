@@ -1,5 +1,6 @@
 """Ours, the baseline and the floor take turns on one stack, with one agency."""
 
+from collections import defaultdict
 from contextlib import ExitStack
 from statistics import median
 
@@ -16,7 +17,7 @@ from domain.notifications.tables import Delivery
 from sandbox.company import Surroundings
 
 _CARERS = 50
-_VISITS_FOR_LATENCY = 30
+_VISITS_FOR_LATENCY = 20
 
 
 def our_side(stack: Stack) -> Side:
@@ -30,7 +31,7 @@ async def compare(
     # For the floor and for notifications, which are in neither ratio. All the visits would triple the run.
     fewer = max(visits // 10, 1)
     crowded: dict[str, Round] = {}
-    alone: dict[str, Round] = {}
+    turns: defaultdict[str, list[Round]] = defaultdict(list)
     with ExitStack() as processes:
         floor, floor_url = processes.enter_context(rivals.running(rivals.floor_api, stack.settings))
         api, baseline_url = processes.enter_context(rivals.running(rivals.baseline_api, stack.settings))
@@ -42,11 +43,16 @@ async def compare(
         }
         report.progress(f"Hiring {carers} carers")
         quiet = await agency.found(services, around, carers)
-        for name, side in sides.items():
-            report.progress(f"{name}: warming up, then {clients} clients, then one")
+        report.progress("Warming up")
+        for side in sides.values():
             await referee.time(side, quiet.plan(min(clients, visits)), clients)
+        for name, side in sides.items():
+            report.progress(f"{name}: {clients} clients. Then every side with one")
             crowded[name] = await referee.time(side, quiet.plan(fewer if name == "floor" else visits), clients)
-            alone[name] = await referee.time(side, quiet.plan(min(_VISITS_FOR_LATENCY, visits)), 1)
+            # A turn takes seconds, and a machine's speed drifts by the minute. So the turns are spread over the run.
+            for other, theirs in sides.items():
+                turns[other].append(await referee.time(theirs, quiet.plan(min(_VISITS_FOR_LATENCY, fewer)), 1))
+    alone = {name: Round.joining(each) for name, each in turns.items()}
     if await referee.count(Delivery):
         raise RuntimeError("Messages were sent although notifications were off.")
 

@@ -43,6 +43,14 @@ class Round:
     # By process.
     cpu_seconds: Mapping[str, float]
 
+    @staticmethod
+    def joining(rounds: Sequence["Round"]) -> "Round":
+        return Round(
+            sum(each.seconds for each in rounds),
+            {step: [ms for each in rounds for ms in each.latencies_ms[step]] for step in STEPS},
+            {name: sum(each.cpu_seconds[name] for each in rounds) for name in rounds[0].cpu_seconds},
+        )
+
     @property
     def samples(self) -> list[float]:
         return [*chain(*self.latencies_ms.values())]
