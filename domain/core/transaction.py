@@ -37,6 +37,11 @@ _FRESH = "fresh rows"
 # Building a statement costs more than running it, so those that every action needs are built once.
 _TENANT = select(Tenant).where(col(Tenant.id) == bindparam("id"))
 _RECORD_MOVES = insert(AuditEntry).inline()
+_COUNT_ON = (
+    insert(Counter)
+    .on_conflict_do_update(constraint="pk_counters", set_={"last": col(Counter.last) + insert(Counter).excluded.last})
+    .returning(col(Counter.last))
+)
 _OWE_SIGNALS = insert(OutboxRow).returning(func.pg_notify(OUTBOX_CHANNEL, ""))
 
 
@@ -167,14 +172,9 @@ class Tx:
 
     async def numbers(self, prefix: str, count: int = 1) -> list[str]:
         """Business numbers such as `CG20260105-0001`. Others who want this prefix wait until the commit."""
-        day = self.now.astimezone((await self.site()).calendar.zone).date()
-        statement = (
-            insert(Counter)
-            .values(tenant_id=self.actor.tenant_id, prefix=prefix, day=day, last=count)
-            .on_conflict_do_update(constraint="pk_counters", set_={"last": col(Counter.last) + count})
-            .returning(col(Counter.last))
-        )
-        last = (await self.session.exec(statement)).scalar_one()
+        day = await self.today()
+        taken = {"tenant_id": self.actor.tenant_id, "prefix": prefix, "day": day, "last": count}
+        last: int = (await (await self.session.connection()).execute(_COUNT_ON, taken)).scalar_one()
         if (tenant := await self.tenant()).restore:
             last += tenant.restore.numbers_skipped(day, tenant.settings.calendar.zone)
         return [f"{prefix}{day:%Y%m%d}-{serial:04d}" for serial in range(last - count + 1, last + 1)]

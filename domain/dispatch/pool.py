@@ -5,17 +5,19 @@ from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from datetime import timedelta
 from uuid import UUID
 
+from sqlalchemy import bindparam
 from sqlmodel import col
 
 from domain.core.actor import Role
 from domain.core.errors import RuleBroken
 from domain.core.lifecycle import Standing
-from domain.core.queries import among
+from domain.core.queries import among_given, kept
 from domain.core.transaction import Tx
-from domain.dispatch import staff, terms
+from domain.dispatch import terms
 from domain.dispatch.rules.fitness import Booking, Person, Site, Span
 from domain.dispatch.rules.roster import FIELD_ROLES, Certificate, Terms
 from domain.dispatch.tables import Leave, Qualification, Region, Skill, StaffProfile
+from domain.people.routing import USERS
 from domain.people.tables import User
 
 # Reads one line's jobs that start within a span, by who has them.
@@ -24,6 +26,18 @@ Diary = Callable[[Tx, Collection[UUID], Span], Awaitable[Mapping[UUID, Sequence[
 # A job further away than this is on another day, and leaves time for any journey.
 _NEARBY = timedelta(hours=25)
 _DIARIES: dict[Role, Diary] = {}
+
+_HOLD = USERS.order_by(col(User.id)).with_for_update(key_share=True).execution_options(populate_existing=True)
+_PROFILES = kept(StaffProfile).where(among_given(StaffProfile.staff_id, "ids"))
+_QUALIFICATIONS = kept(Qualification).where(
+    among_given(Qualification.staff_id, "ids"), Qualification.in_state(Standing.ACTIVE)
+)
+_LEAVE = kept(Leave).where(
+    among_given(Leave.staff_id, "ids"),
+    Leave.in_state(Standing.ACTIVE),
+    col(Leave.starts_at) < bindparam("until"),
+    col(Leave.ends_at) > bindparam("since"),
+)
 
 
 class Unfit(RuleBroken):
@@ -43,21 +57,18 @@ async def site_of(tx: Tx) -> Site:
 
 async def hold(tx: Tx, staff_ids: Collection[UUID]) -> None:
     """Until the commit, nobody else gives these people work or changes what they may do. Read them after this."""
-    query = tx.system.select(User).where(among(User.id, staff_ids)).order_by(col(User.id))
-    await tx.all(query.with_for_update(key_share=True).execution_options(populate_existing=True))
+    await tx.run(_HOLD, ids=list(staff_ids))
 
 
 async def people(tx: Tx, users: Sequence[User], during: Span) -> list[Person]:
     """Each with their jobs around that time, in every line."""
     bookings = await _bookings(tx, users, Span(during.starts_at - _NEARBY, during.ends_at + _NEARBY))
-    ids, read = [user.id for user in users], tx.system.select
-    profiles = await staff.profiles_of(tx.system, *ids)
+    ids = [user.id for user in users]
+    profiles = {profile.staff_id: profile for profile in await tx.run(_PROFILES, ids=ids)}
     certificates, leave = defaultdict(list), defaultdict(list)
-    held = read(Qualification).where(among(Qualification.staff_id, ids), Qualification.in_state(Standing.ACTIVE))
-    for qualification in await tx.all(held):
+    for qualification in await tx.run(_QUALIFICATIONS, ids=ids):
         certificates[qualification.staff_id].append(Certificate.model_validate(qualification))
-    away = read(Leave).where(among(Leave.staff_id, ids), Leave.in_state(Standing.ACTIVE))
-    for each in await tx.all(away.where(col(Leave.starts_at) < during.ends_at, col(Leave.ends_at) > during.starts_at)):
+    for each in await tx.run(_LEAVE, ids=ids, since=during.starts_at, until=during.ends_at):
         leave[each.staff_id].append(Span(each.starts_at, each.ends_at))
 
     def person(user: User, profile: StaffProfile | None) -> Person:

@@ -1,11 +1,14 @@
 """The dictionaries of regions and skills."""
 
 from collections.abc import Iterable, Sequence
+from functools import cache
 from typing import TypeVar
 from uuid import UUID
 
 from sqlmodel import col
+from sqlmodel.sql.expression import SelectOfScalar
 
+from domain.core import queries
 from domain.core.errors import Invalid
 from domain.core.lifecycle import Standing
 from domain.core.transaction import Tx
@@ -23,7 +26,7 @@ class Added(Shape):
 
 async def listed(tx: Tx, table: type[T]) -> Sequence[T]:
     """By code. Each region comes before those within it."""
-    return await tx.all(tx.select(table).order_by(col(Region.path if table is Region else table.code)))
+    return await tx.run(_in_order(table))
 
 
 async def names(tx: Tx, table: type[Term]) -> dict[str, str]:
@@ -96,3 +99,8 @@ async def _require_free(tx: Tx, table: type[Term], code: str) -> None:
     table.lifecycle.decide(None, "create", tx.actor.roles)
     if taken := await _coded(tx, table, code):
         raise Invalid.field("code", f"这个编码已用于“{taken.name}”")
+
+
+@cache
+def _in_order(table: type[T]) -> SelectOfScalar[T]:
+    return queries.kept(table).order_by(col(Region.path if table is Region else table.code))

@@ -4,15 +4,34 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 from uuid import UUID
 
-from sqlalchemy import and_, or_
+from sqlalchemy import and_, bindparam, or_
 from sqlmodel import col
 from sqlmodel.sql.expression import SelectOfScalar
 
 from domain.core.actor import Role
-from domain.core.queries import among
+from domain.core.queries import among_given, kept
 from domain.core.transaction import Tx
 from domain.people.rules import Kind, Scope, UserState
 from domain.people.tables import DutyShift, Organisation, RoleRoute, User
+
+USERS = kept(User).where(among_given(User.id, "ids"))
+
+_ACTIVE_STAFF = (col(User.kind) == Kind.STAFF, col(User.state) == UserState.ACTIVE)
+_HOLDERS = (
+    kept(User)
+    .where(
+        *_ACTIVE_STAFF,
+        col(User.roles).contains(bindparam("roles")),
+        col(User.id).is_distinct_from(bindparam("but")),
+        or_(
+            col(User.scope) == Scope.TENANT,
+            col(User.org_id) == bindparam("org_id"),
+            and_(col(User.scope) == Scope.ORG_TREE, among_given(User.org_id, "path")),
+        ),
+    )
+    .order_by(col(User.name))
+)
+_HOLDERS_OUT_OF = _HOLDERS.where(among_given(User.id, "ids"))
 
 
 class Route(NamedTuple):
@@ -21,8 +40,11 @@ class Route(NamedTuple):
 
 
 def active_staff(tx: Tx) -> SelectOfScalar[User]:
-    query = tx.system.select(User).where(col(User.kind) == Kind.STAFF, col(User.state) == UserState.ACTIVE)
-    return query.order_by(col(User.name))
+    return tx.system.select(User).where(*_ACTIVE_STAFF).order_by(col(User.name))
+
+
+async def users_with(tx: Tx, ids: Collection[UUID]) -> Sequence[User]:
+    return await tx.run(USERS, ids=list(ids))
 
 
 async def holders(
@@ -30,13 +52,8 @@ async def holders(
 ) -> Sequence[User]:
     """The active staff who have a role, and whose data scope covers an organisation."""
     organisation = await tx.system.get(Organisation, org_id)
-    covers = or_(
-        col(User.scope) == Scope.TENANT,
-        col(User.org_id) == org_id,
-        and_(col(User.scope) == Scope.ORG_TREE, col(User.org_id).in_(organisation.path)),
-    )
-    query = active_staff(tx).where(col(User.roles).contains([role]), covers, col(User.id) != but)
-    return await tx.all(query if out_of is None else query.where(among(User.id, out_of)))
+    query = _HOLDERS if out_of is None else _HOLDERS_OUT_OF
+    return await tx.run(query, roles=[role], but=but, org_id=org_id, path=organisation.path, ids=list(out_of or ()))
 
 
 async def route(tx: Tx, role: Role, org_id: UUID, but: UUID | None = None) -> Route:

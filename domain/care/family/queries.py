@@ -1,7 +1,10 @@
 from collections.abc import Sequence
+from functools import cache
 from uuid import UUID
 
+from sqlalchemy import bindparam
 from sqlmodel import col, select
+from sqlmodel.sql.expression import SelectOfScalar
 
 from domain.care.family.rules import Right
 from domain.care.family.tables import Relative
@@ -44,5 +47,10 @@ async def relatives_of(tx: Tx, *patient_ids: UUID, right: Right | None = None) -
 
 async def family_of(tx: Tx, patient_id: UUID, right: Right | None = Right.VIEW) -> Sequence[User]:
     """The relatives with this right who can still sign in."""
-    ids = select(Relative.user_id).where(col(Relative.patient_id) == patient_id, Relative.holds(right))
-    return await tx.all(tx.system.select(User).where(col(User.id).in_(ids), User.in_state(UserState.ACTIVE)))
+    return await tx.run(_family(right), patient_id=patient_id)
+
+
+@cache
+def _family(right: Right | None) -> SelectOfScalar[User]:
+    ids = select(Relative.user_id).where(col(Relative.patient_id) == bindparam("patient_id"), Relative.holds(right))
+    return kept(User).where(col(User.id).in_(ids), User.in_state(UserState.ACTIVE))

@@ -114,9 +114,10 @@ async def acting(
 
 async def _give_verdict(tx: Tx, order_id: UUID, action: str, comment: str | None) -> Acceptance:
     async with acting(tx, order_id, action, comment) as (order, acceptance):
-        await require_right(tx, order.patient_id, Right.SIGN)
         acceptance.deadline, acceptance.automatic = None, False
         acceptance.answered_by, acceptance.answered_at, acceptance.comment = tx.actor.name, tx.now, comment
+        # After the changes, so that the row is written once. A refusal undoes them.
+        await require_right(tx, order.patient_id, Right.SIGN)
         await withdraw_tasks(tx, order, "家属已答复", UNANSWERED)
         body = "家属已验收这次服务。" if action == "confirm" else "家属对这次服务有异议，监管员会核实。"
         await tell_carers(tx, order, action, "验收反馈", body)

@@ -7,21 +7,34 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from uuid import UUID
 
-from sqlalchemy import func, or_
+from sqlalchemy import bindparam, func, or_
 from sqlmodel import col, select
 
 from domain.care.patients.tables import Patient
 from domain.care.visits.rules.lifecycles import CALLED_OFF, OrderState
 from domain.care.visits.tables import Rating, WorkOrder
 from domain.core.actor import Role
-from domain.core.queries import among
+from domain.core.queries import among, among_given, kept, one_of
 from domain.core.transaction import Tx
 from domain.dispatch import pool
 from domain.dispatch.rules.fitness import Booking, Job, Obstacle, Person, Site, Span, obstacles
 from domain.dispatch.rules.positions import CoordinateSystem, Position
 from domain.dispatch.rules.ranking import Opening, Ranking, TrackRecord, rank, rank_in_turn
-from domain.people.routing import holders
+from domain.people.routing import holders, users_with
 from domain.people.tables import User
+
+_CLIENTS = kept(Patient).where(among_given(Patient.id, "ids")).execution_options(populate_existing=True)
+_BOOKED = (
+    select(WorkOrder, col(Patient.position))
+    .join(Patient, col(Patient.id) == WorkOrder.patient_id)
+    .where(
+        col(WorkOrder.tenant_id) == bindparam("tenant_id"),
+        col(WorkOrder.deleted_at).is_(None),
+        or_(among_given(WorkOrder.staff_id, "ids"), among_given(WorkOrder.second_staff_id, "ids")),
+        col(WorkOrder.starts_at).between(bindparam("starts_at"), bindparam("ends_at")),
+        ~one_of(WorkOrder.state, CALLED_OFF),
+    )
+)
 
 
 @dataclass(frozen=True)
@@ -47,9 +60,9 @@ async def situation(tx: Tx, orders: Sequence[WorkOrder], carer_ids: Collection[U
     if carer_ids is None:
         users: Sequence[User] = list({user.id: user for users in reach.values() for user in users}.values())
     else:
-        users = await tx.all(tx.select(User).where(among(User.id, carer_ids)))
-    clients = tx.select(Patient).where(among(Patient.id, {order.patient_id for order in orders}))
-    patients = {patient.id: patient for patient in await tx.all(clients.execution_options(populate_existing=True))}
+        users = await users_with(tx, carer_ids)
+    clients = await tx.run(_CLIENTS, ids=list({order.patient_id for order in orders}))
+    patients = {patient.id: patient for patient in clients}
     during = Span(min(order.window[0] for order in orders), max(order.window[1] + order.length for order in orders))
     people = await pool.people(tx, users, during)
     jobs = {order.id: _job(order, patients[order.patient_id], reach[order.org_id]) for order in orders}
@@ -93,15 +106,9 @@ def _measurable(position: Position | None) -> Position | None:
 
 @pool.diary_of(Role.CARER)
 async def _bookings(tx: Tx, carer_ids: Collection[UUID], around: Span) -> dict[UUID, list[Booking]]:
-    query = select(WorkOrder, col(Patient.position)).join(Patient, col(Patient.id) == WorkOrder.patient_id)
-    query = query.where(
-        WorkOrder.visible_to(tx.actor),
-        or_(among(WorkOrder.staff_id, carer_ids), among(WorkOrder.second_staff_id, carer_ids)),
-        col(WorkOrder.starts_at).between(*around),
-        col(WorkOrder.state).not_in(CALLED_OFF),
-    )
+    given = {"tenant_id": tx.actor.tenant_id, "ids": list(carer_ids), **around._asdict()}
     bookings = defaultdict(list)
-    for order, position in await tx.session.exec(query):
+    for order, position in await tx.session.exec(_BOOKED, params=given):
         span, finished = Span(order.starts_at, order.ends_at), order.state is OrderState.COMPLETED
         for carer_id in order.carer_ids:
             bookings[carer_id].append(Booking(order.id, span, _measurable(position), finished))

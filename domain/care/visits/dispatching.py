@@ -14,7 +14,6 @@ from domain.care.visits.rules.lifecycles import ON_THE_WAY, ORDER, UNSTARTED, Or
 from domain.care.visits.tables import WorkOrder
 from domain.core.actor import Role
 from domain.core.errors import Conflict, Invalid, Problem
-from domain.core.queries import among
 from domain.core.transaction import Tx
 from domain.core.values import Shape
 from domain.dispatch import pool, terms
@@ -24,7 +23,7 @@ from domain.dispatch.rules.ranking import Candidate
 from domain.dispatch.tables import Skill
 from domain.notifications.actions import notify, notify_role
 from domain.people import flags
-from domain.people.tables import User
+from domain.people.routing import users_with
 from domain.tasks.rules import FormField, Option
 
 LONGEST_VISIT = timedelta(hours=24)
@@ -170,7 +169,7 @@ async def _hand_over(tx: Tx, order_id: UUID, action: str, assignment: Assignment
         if leaving := set(order.carer_ids) - set(assignment.carer_ids):
             body = f"工单 {order.number} 无需您上门。"
             message = await message_about(tx, order, "stood-down", "工单改派", body, "/h5/visits")
-            await notify(tx, await tx.all(tx.system.select(User).where(among(User.id, leaving))), message, order)
+            await notify(tx, await users_with(tx, leaving), message, order)
         _seat(order, carers)
         order.assigned_at, order.starts_at, order.ends_at = tx.now, starts_at, starts_at + order.length
     body = f"工单 {order.number} 已派给{names if carers[1:] else '您'}，请尽快接单。"

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import datetime
 from typing import Any
 from uuid import UUID
 
@@ -52,12 +52,6 @@ class PastVisit:
 class Withdrawn:
     cancelled: list[WorkOrder]
     flagged: list[WorkOrder]
-
-
-async def taken_slots(tx: Tx, plan_id: UUID, since: date) -> set[tuple[date, int | None]]:
-    """An order that a dispatcher cancelled keeps its slot, so that it is not made again."""
-    query = tx.system.select(WorkOrder).filter_by(plan_id=plan_id).where(col(WorkOrder.service_date) >= since)
-    return {(order.service_date, order.slot) for order in await tx.all(query) if order.slot is not None}
 
 
 async def make_orders(tx: Tx, patient: Patient, bookings: Sequence[Booking]) -> list[WorkOrder]:

@@ -5,8 +5,6 @@ from contextlib import asynccontextmanager
 from datetime import datetime
 from uuid import UUID
 
-from sqlmodel import col
-
 from domain.care.family.purposes import Purpose
 from domain.care.family.telling import tell
 from domain.care.patients.tables import Patient
@@ -16,7 +14,7 @@ from domain.care.visits.tables import WorkOrder
 from domain.core.transaction import Tx
 from domain.notifications.actions import notify
 from domain.notifications.rules import Message
-from domain.people.tables import User
+from domain.people.routing import users_with
 from domain.tasks.chasing import withdraw_tasks
 from domain.tasks.queries import waiting_in
 
@@ -73,9 +71,8 @@ async def message_about(tx: Tx, order: WorkOrder, step: str, heading: str, body:
 async def tell_carers(tx: Tx, order: WorkOrder, step: str, heading: str, body: str, path: str | None = None) -> None:
     """All but the one who is acting."""
     if others := set(order.carer_ids) - {tx.actor.id}:
-        carers = await tx.all(tx.system.select(User).where(col(User.id).in_(others)))
         message = await message_about(tx, order, step, heading, body, path or f"/h5/visits/{order.id}")
-        await notify(tx, carers, message, order)
+        await notify(tx, await users_with(tx, others), message, order)
 
 
 async def tell_family(tx: Tx, order: WorkOrder, purpose: Purpose, step: str, heading: str, body: str) -> None:

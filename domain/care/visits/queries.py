@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from uuid import UUID
 
-from sqlalchemy import ColumnElement, and_, bindparam, or_
+from sqlalchemy import ColumnElement, and_, or_
 from sqlmodel import col, select
 from sqlmodel.sql.expression import SelectOfScalar
 
@@ -19,13 +19,13 @@ from domain.care.visits.rules.lifecycles import (
 )
 from domain.care.visits.tables import Acceptance, CheckIn, ExecutionRecord, LateUpload, OrderItem, WorkOrder
 from domain.core.actor import Role
-from domain.core.queries import kept, mentions
+from domain.core.queries import among_given, kept, mentions
 from domain.core.transaction import Tx
 
 _LINES = (
     select(OrderItem, ExecutionRecord)
     .outerjoin(ExecutionRecord)
-    .where(col(OrderItem.order_id).in_(bindparam("order_ids", expanding=True)))
+    .where(among_given(OrderItem.order_id, "order_ids"))
     .order_by(col(OrderItem.ordinal))
 )
 _ACCEPTANCE = kept(Acceptance, "order_id")
