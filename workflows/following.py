@@ -58,6 +58,9 @@ class Following(Wakeable):
             self._publish()
             if self.progress.tasks_due and self.progress.tasks_due <= workflow.now():
                 await self.step(TaskActivities.chase_overdue_tasks)
+            elif self.progress.only_tasks:
+                # The caller would take a step that has nothing to do, again and again.
+                await self.wait("its open tasks to be answered")
             elif self.progress.held and not self.progress.finished:
                 await self.wait("an operator to release outside writes after a restore")
             elif not self.progress.finished:

@@ -82,6 +82,8 @@ class Progress(BaseModel):
     deadline: datetime | None = None
     # When one of the record's open tasks is next to be chased.
     tasks_due: datetime | None = None
+    # The record itself is finished, and nothing but those tasks keeps it open.
+    only_tasks: bool = False
     # Its next step may write outside, and a restore has not been released yet.
     held: bool = False
 

@@ -56,5 +56,5 @@ async def with_tasks(tx: Tx, case_id: UUID, progress: Progress) -> Progress:
     tasks = await waiting_in(tx, case_id)
     if not tasks:
         return progress
-    due = min(task.due_at for task in tasks)
-    return progress.model_copy(update={"finished": False, "owner_role": tasks[-1].routed_role, "tasks_due": due})
+    waiting = {"owner_role": tasks[-1].routed_role, "tasks_due": min(task.due_at for task in tasks)}
+    return progress.model_copy(update={"finished": False, "only_tasks": progress.finished, **waiting})
