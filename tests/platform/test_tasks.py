@@ -2,8 +2,12 @@ import asyncio
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from temporalio.api.enums.v1 import EventType
 
+from domain.core.workflows import Owner
+from domain.tasks.rules import Choice, Form
 from sandbox.client import Refused, eventually
+from tests.pages.samples import as_system, planners_task
 from tests.support.procurement import actions_on, messages_of, task_about
 
 
@@ -160,3 +164,17 @@ async def test_a_task_stays_within_its_organisation(office, company):
     assert (await inbox_size(elsewhere), await messages_of(elsewhere)) == (0, [])
     for path in (f"/api/tasks/{task['id']}", f"/api/jobs/{task['caseId']}"):
         assert (await elsewhere.request("GET", path)).status_code == 404
+
+
+async def test_a_finished_case_with_an_open_task_sleeps_and_takes_no_step(company, services):
+    task = await planners_task(services, company, Form(choices=[Choice(action="done", label="完成", outcome="好了。")]))
+    workflow = company.around.temporal.get_workflow_handle(f"delivery/{task.case_id}")
+    async with await as_system(services, company) as tx:
+        tx.wake(Owner(workflow.id, task.case_id), "asked")
+    await eventually(lambda: company.workflow_status(workflow.id))
+    moves = {EventType.EVENT_TYPE_TIMER_STARTED, EventType.EVENT_TYPE_ACTIVITY_TASK_SCHEDULED}
+
+    async def made():
+        return {event.event_type for event in (await workflow.fetch_history()).events} & moves
+
+    assert await eventually(made) == {EventType.EVENT_TYPE_TIMER_STARTED}
