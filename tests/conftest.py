@@ -3,12 +3,13 @@
 import asyncio
 import gc
 import os
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from uuid import uuid4
 
 import httpx
 import pytest
 from hypothesis import settings as hypothesis_settings
+from temporalio.service import RPCError
 
 from activities.services import open_services
 from cli.accounts import setup_link
@@ -122,3 +123,13 @@ def down(stack):
             await asyncio.to_thread(stack.start, *names)
 
     return keep_down
+
+
+@pytest.fixture(scope="module")
+async def robots_dismissed(around):
+    """A Yingdao job that a test leaves running would be asked after several times a second, until the last test."""
+    yield
+    async for run in around.temporal.list_workflows("WorkflowType = 'PlatformRun' AND ExecutionStatus = 'Running'"):
+        # The list lags, so the run may have ended.
+        with suppress(RPCError):
+            await around.temporal.get_workflow_handle(run.id).terminate()

@@ -12,7 +12,7 @@ from tests.support.bots import document_for
 from tests.support.procurement import messages_of, task_about
 from tests.support.yingdao import Robots, route_to, work_of
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("robots_dismissed")]
 
 
 def fault(robots, operation, **effect):

@@ -89,6 +89,7 @@ async def workflows_of(services, company, table, count):
     return await eventually(owing_work, f"{count} of {table.__name__}")
 
 
+@pytest.mark.usefixtures("robots_dismissed")
 async def test_yingdao_runs_and_cards_wait_for_the_release_and_no_run_then_writes_before_a_search(
     company, services, stack
 ):
