@@ -21,7 +21,7 @@ from domain.core.signing import Signer
 from domain.core.transaction import Tx
 from domain.core.workflows import Progress, Ref
 from domain.people.identity import Passwords
-from domain.tasks.queries import with_tasks
+from domain.tasks.queries import waiting_in, with_tasks
 from gateways.amap import Amap
 from gateways.mqtt import Mqtt
 from gateways.ocr import Ocr
@@ -118,4 +118,4 @@ class Activities:
 
     async def read(self, ref: Ref, progress: Callable[[Tx, UUID], Awaitable[Progress]]) -> Progress:
         async with self.begin(ref, snapshot=True) as tx:
-            return await with_tasks(tx, ref.record_id, await progress(tx, ref.record_id))
+            return with_tasks(await progress(tx, ref.record_id), await waiting_in(tx, ref.record_id))

@@ -44,6 +44,8 @@ class Following(Wakeable):
     def __init__(self) -> None:
         super().__init__()
         self._setbacks = 0
+        # What the last step read after it had acted.
+        self._after_step: Progress | None = None
         self._published: tuple[str | None, ...] = ()
 
     async def follow(self, ref: Ref, read: Step[Progress]) -> Progress | None:
@@ -51,10 +53,11 @@ class Following(Wakeable):
         self.ref = ref
         info = workflow.info()
         while True:
-            self.woken = False
+            known = None if self.woken else self._after_step
+            self.woken, self._after_step = False, None
             if info.is_continue_as_new_suggested() or info.get_current_history_length() > LONGEST_HISTORY:
                 workflow.continue_as_new(self.traced(ref))
-            self.progress = await self.ask(read)
+            self.progress = known or await self.ask(read)
             self._publish()
             if self.progress.tasks_due and self.progress.tasks_due <= workflow.now():
                 await self.step(TaskActivities.chase_overdue_tasks)
@@ -76,9 +79,12 @@ class Following(Wakeable):
         """Run an activity. If it is refused or keeps failing, pause: the caller then reads the record again."""
         await self._attempt(step, run(step, self.traced(self.ref), FOR_A_WHILE, queue))
 
-    async def short_step(self, step: Step[object]) -> None:
-        """A step that is one short transaction, run as a local activity: a fraction of the cost, and no heartbeats."""
-        await self._attempt(step, run_locally(step, self.traced(self.ref), FOR_A_WHILE))
+    async def short_step(self, step: Step[Progress]) -> None:
+        """One short transaction, run as a local activity: a fraction of the cost, and no heartbeats.
+
+        It answers as the workflow's read would, and stands in for the next read unless a signal has come meanwhile.
+        """
+        self._after_step = await self._attempt(step, run_locally(step, self.traced(self.ref), FOR_A_WHILE))
 
     async def wait(self, for_what: str, overdue: Step[object] | None = None) -> None:
         """Sleep until woken, until a task is to be chased, or until the record's stored deadline.
@@ -94,9 +100,9 @@ class Following(Wakeable):
         alarms: list[datetime] = [alarm for alarm in (deadline, self.progress.tasks_due) if alarm]
         await self._sleep(min(alarms) - workflow.now() if alarms else None, f"waiting for {for_what}")
 
-    async def _attempt(self, step: Step[object], running: Awaitable[object]) -> None:
+    async def _attempt(self, step: Step[object], running: Awaitable[T]) -> T | None:
         try:
-            await running
+            result = await running
         except FailureError as error:
             # A local activity's failure may come with no wrapper.
             cause = error.cause if isinstance(error, ActivityError) else error
@@ -105,10 +111,11 @@ class Following(Wakeable):
                 await self.report(step, self.ref)
             await self._sleep(pause_after(self._setbacks), "pause before reading again")
             self._setbacks += 1
-        else:
-            self._setbacks = 0
-            self.reported.discard(step.__name__)
-            self.show_failing(None)
+            return None
+        self._setbacks = 0
+        self.reported.discard(step.__name__)
+        self.show_failing(None)
+        return result
 
     async def _sleep(self, span: timedelta | None, summary: str) -> None:
         if self.woken:

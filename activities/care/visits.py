@@ -5,21 +5,26 @@ from temporalio import activity
 from activities.services import Activities
 from domain.care.visits import acceptance, alerts, conflicts, reminders, review, tickets
 from domain.care.visits.progress import progress
+from domain.core.actor import Actor, Origin
+from domain.core.transaction import Tx
 from domain.core.workflows import Progress, Ref
 
 
 class VisitActivities(Activities):
     @activity.defn
     async def read_visit(self, ref: Ref) -> Progress:
-        return await self.read(ref, progress)
+        async with self.services.database.glance() as session:
+            return await progress(Tx(session, Actor.system(ref.tenant_id), Origin()), ref.record_id)
 
     @activity.defn
     async def alert_dispatcher(self, ref: Ref) -> None:
         await self.act(ref, alerts.alert_dispatcher)
 
     @activity.defn
-    async def ask_family_to_accept(self, ref: Ref) -> None:
-        await self.act(ref, acceptance.ask_family)
+    async def ask_family_to_accept(self, ref: Ref) -> Progress:
+        async with self.begin(ref) as tx:
+            await acceptance.ask_family(tx, ref.record_id)
+            return await progress(tx, ref.record_id)
 
     @activity.defn
     async def remind_family(self, ref: Ref) -> None:

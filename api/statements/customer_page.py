@@ -12,10 +12,9 @@ from api.envelope import Envelope, ok
 from api.files.routes import download
 from api.gate import SESSION_COOKIE
 from api.payments.cashier_links import CASHIER, cashier_path
-from api.statements.paging import page_from
 from api.templating import TEMPLATES
 from domain.core.money import in_capitals
-from domain.core.queries import Paging
+from domain.core.queries import Paging, page_from
 from domain.core.signing import SHORT_LINKS
 from domain.core.transaction import Tx
 from domain.core.values import Shape

@@ -14,7 +14,7 @@ from api.envelope import Envelope, Listing, listing
 from api.files.routes import as_file
 from api.pages import Render
 from api.statements.console import console_router
-from api.statements.paging import page_from
+from domain.core.queries import page_from
 from domain.core.values import Day, Shape
 from domain.files.rules import XLSX
 from domain.statements import customers, receivables

@@ -9,12 +9,11 @@ from sqlmodel import col, select
 from api.dependencies import BLANK_IS_NONE, Paged, Read, Words
 from api.pages import Render
 from api.statements.console import console_router, options
-from api.statements.paging import page_from
 from api.statements.replies import reply_card
 from api.statements.send_pages import sends_card
 from api.statements.statements import Filtered
 from domain.core.money import in_capitals
-from domain.core.queries import Paging, count, page_of
+from domain.core.queries import Paging, count, page_from, page_of
 from domain.core.tables import AuditEntry
 from domain.core.transaction import Tx
 from domain.statements import checking, customers, payable, series

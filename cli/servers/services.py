@@ -88,6 +88,8 @@ class Temporal(Server):
             # Partitions spread a queue over machines. On one, they only hand tasks and polls to each other.
             *("--dynamic-config-value", "matching.numTaskqueueReadPartitions=1"),
             *("--dynamic-config-value", "matching.numTaskqueueWritePartitions=1"),
+            # The development server would read its own metadata again for each search attribute that is set.
+            *("--dynamic-config-value", "system.forceSearchAttributesCacheRefreshOnRead=false"),
             # Marks a workflow whose own code keeps failing, for the UI and the metrics.
             *("--dynamic-config-value", "system.numConsecutiveWorkflowTaskProblemsToTriggerSearchAttribute=5"),
             GOGC="400",

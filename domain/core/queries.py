@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from pydantic.alias_generators import to_snake
-from sqlalchemy import ARRAY, ColumnElement, any_, bindparam, func, literal, or_, true
+from sqlalchemy import ARRAY, ColumnElement, and_, any_, bindparam, func, literal, or_, true
 from sqlmodel import col, select
 from sqlmodel.sql.expression import SelectOfScalar
 
@@ -53,6 +53,12 @@ async def page_of(
     return Page(items, paging.page, paging.size, total)
 
 
+def page_from(items: Sequence[T], paging: Paging) -> Page[T]:
+    """One page of a list that is worked out in memory."""
+    start = (paging.page - 1) * paging.size
+    return Page(items[start : start + paging.size], paging.page, paging.size, len(items))
+
+
 async def count(tx: Tx, query: SelectOfScalar[Any]) -> int:
     return (await tx.session.exec(select(func.count()).select_from(query.subquery()))).one()
 
@@ -89,7 +95,13 @@ def kept(table: type[R], *columns: str) -> SelectOfScalar[R]:
 
     `Tx.run` takes it, with a value for each of these columns.
     """
-    return select(table).filter_by(deleted_at=None, **{name: bindparam(name) for name in ("tenant_id", *columns)})
+    return select(table).where(kept_rows(table, *columns))
+
+
+def kept_rows(table: type[Record], *columns: str) -> ColumnElement[bool]:
+    """The condition of `kept`, for a statement that reads several tables."""
+    given = (getattr(table, name) == bindparam(name) for name in ("tenant_id", *columns))
+    return and_(col(table.deleted_at).is_(None), *given)
 
 
 async def timeline(tx: Tx, case: Case) -> Sequence[AuditEntry]:

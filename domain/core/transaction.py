@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime
 from functools import lru_cache
-from typing import Any, TypeVar
+from typing import Any, TypeVar, TypeVarTuple
 from uuid import UUID
 
 from pydantic_core import to_jsonable_python
@@ -15,7 +15,7 @@ from sqlalchemy.orm import ORMExecuteState
 from sqlalchemy.orm.attributes import instance_state
 from sqlmodel import Session, col, select
 from sqlmodel.ext.asyncio.session import AsyncSession
-from sqlmodel.sql.expression import SelectOfScalar
+from sqlmodel.sql.expression import Select, SelectOfScalar
 
 from config.site import SiteSettings
 from domain.core.actor import GUESTS, SYSTEM, Actor, Origin
@@ -28,6 +28,7 @@ from domain.core.workflows import Owner
 
 R = TypeVar("R", bound=Record)
 T = TypeVar("T")
+Ts = TypeVarTuple("Ts")
 
 OUTBOX_CHANNEL = "outbox"
 _BOOKKEEPING = frozenset(Record.model_fields) - {"org_id", "deleted_at"}
@@ -106,6 +107,10 @@ class Tx:
 
     async def run(self, kept: SelectOfScalar[T], **values: object) -> Sequence[T]:
         """The tenant's rows from a statement that began as `queries.kept`."""
+        return (await self.session.exec(kept, params={**values, "tenant_id": self.actor.tenant_id})).all()
+
+    async def run_joined(self, kept: Select[*Ts], **values: object) -> Sequence[tuple[*Ts]]:
+        """Like `run`, for a statement of several tables that has `queries.kept_rows` as a condition."""
         return (await self.session.exec(kept, params={**values, "tenant_id": self.actor.tenant_id})).all()
 
     async def first(self, query: SelectOfScalar[T]) -> T | None:

@@ -1,11 +1,12 @@
 from collections.abc import Sequence
 from uuid import UUID
 
-from sqlalchemy import or_
+from sqlalchemy import ColumnElement, and_, or_
 from sqlmodel import col
 from sqlmodel.sql.expression import SelectOfScalar
 
-from domain.core.queries import kept, one_of
+from domain.core.queries import kept, kept_rows, one_of
+from domain.core.records import Case
 from domain.core.transaction import Tx
 from domain.core.workflows import Progress
 from domain.files.tables import StoredFile
@@ -51,9 +52,13 @@ async def may_see(tx: Tx, task: Task, file_id: UUID) -> bool:
     return task.belongs_to(tx.actor) or await tx.first(tx.select(StoredFile).filter_by(id=file_id)) is not None
 
 
-async def with_tasks(tx: Tx, case_id: UUID, progress: Progress) -> Progress:
-    """A case with an open task is not finished, and is in the hands of that task's role."""
-    tasks = await waiting_in(tx, case_id)
+def joining_tasks(case: type[Case]) -> ColumnElement[bool]:
+    """Joins a case to its open tasks."""
+    return and_(kept_rows(Task), col(Task.case_id) == case.id, one_of(Task.state, WAITING))
+
+
+def with_tasks(progress: Progress, tasks: Sequence[Task]) -> Progress:
+    """A case with an open task is not finished, and is in the hands of its last task's role."""
     if not tasks:
         return progress
     waiting = {"owner_role": tasks[-1].routed_role, "tasks_due": min(task.due_at for task in tasks)}

@@ -14,7 +14,7 @@ from domain.care.patients.tables import Patient
 from domain.care.visits.rules.lifecycles import CALLED_OFF, OrderState
 from domain.care.visits.tables import Rating, WorkOrder
 from domain.core.actor import Role
-from domain.core.queries import among, among_given, kept, one_of
+from domain.core.queries import among, among_given, kept, kept_rows, one_of
 from domain.core.transaction import Tx
 from domain.dispatch import pool
 from domain.dispatch.rules.fitness import Booking, Job, Obstacle, Person, Site, Span, obstacles
@@ -28,8 +28,7 @@ _BOOKED = (
     select(WorkOrder, col(Patient.position))
     .join(Patient, col(Patient.id) == WorkOrder.patient_id)
     .where(
-        col(WorkOrder.tenant_id) == bindparam("tenant_id"),
-        col(WorkOrder.deleted_at).is_(None),
+        kept_rows(WorkOrder),
         or_(among_given(WorkOrder.staff_id, "ids"), among_given(WorkOrder.second_staff_id, "ids")),
         col(WorkOrder.starts_at).between(bindparam("starts_at"), bindparam("ends_at")),
         ~one_of(WorkOrder.state, CALLED_OFF),
@@ -106,9 +105,8 @@ def _measurable(position: Position | None) -> Position | None:
 
 @pool.diary_of(Role.CARER)
 async def _bookings(tx: Tx, carer_ids: Collection[UUID], around: Span) -> dict[UUID, list[Booking]]:
-    given = {"tenant_id": tx.actor.tenant_id, "ids": list(carer_ids), **around._asdict()}
     bookings = defaultdict(list)
-    for order, position in await tx.session.exec(_BOOKED, params=given):
+    for order, position in await tx.run_joined(_BOOKED, ids=list(carer_ids), **around._asdict()):
         span, finished = Span(order.starts_at, order.ends_at), order.state is OrderState.COMPLETED
         for carer_id in order.carer_ids:
             bookings[carer_id].append(Booking(order.id, span, _measurable(position), finished))

@@ -3,7 +3,6 @@
 from enum import StrEnum
 from uuid import UUID
 
-from sqlalchemy import bindparam
 from sqlmodel import col, select
 
 from domain.care.visits.moves import LATE_UPLOAD, REJECTION, REVIEW
@@ -17,9 +16,12 @@ from domain.care.visits.rules.lifecycles import (
 )
 from domain.care.visits.tables import Acceptance, WorkOrder
 from domain.core.actor import Role
+from domain.core.errors import NotFound
+from domain.core.queries import kept_rows
 from domain.core.transaction import Tx
 from domain.core.workflows import Progress
-from domain.tasks.queries import waiting_in
+from domain.tasks.queries import joining_tasks, with_tasks
+from domain.tasks.tables import Task
 
 
 class Step(StrEnum):
@@ -39,29 +41,34 @@ _WAITS_FOR: dict[str, Role] = {
 }
 _TASKS = {Step.CONFLICT: LATE_UPLOAD, Step.REVIEW: REVIEW, Step.TICKET: REJECTION}
 _VISIT = (
-    select(WorkOrder, Acceptance, WorkOrder.has_late_uploads())
-    .outerjoin(Acceptance)
-    .where(col(WorkOrder.tenant_id) == bindparam("tenant_id"), col(WorkOrder.id) == bindparam("id"))
-    .where(col(WorkOrder.deleted_at).is_(None))
+    select(WorkOrder, Acceptance, WorkOrder.has_late_uploads(), Task)
+    .outerjoin_from(WorkOrder, Acceptance)
+    .outerjoin(Task, joining_tasks(WorkOrder))
+    .where(kept_rows(WorkOrder, "id"))
+    .order_by(col(Task.ordinal))
 )
 
 
 async def progress(tx: Tx, order_id: UUID) -> Progress:
-    found = await tx.session.exec(_VISIT, params={"tenant_id": tx.actor.tenant_id, "id": order_id})
-    order, acceptance, uploads = found.one()
+    """With its open tasks. No read is more frequent, so it is one statement, which needs no transaction."""
+    rows = await tx.run_joined(_VISIT, id=order_id)
+    if not rows:
+        raise NotFound("工单不存在")
+    order, acceptance, uploads, _ = rows[0]
+    tasks = [task for *_, task in rows if task]
     stage = (acceptance or order).state
     needs = {
         Step.CONFLICT: uploads,
         Step.REVIEW: order.held and order.state is OrderState.COMPLETED,
         Step.TICKET: stage is AcceptanceState.REJECTED,
     }
-    asked = {task.kind for task in await waiting_in(tx, order.id)} if any(needs.values()) else set()
+    asked = {task.kind for task in tasks}
     step = next((step for step, needed in needs.items() if needed and _TASKS[step] not in asked), None)
     if step is None and order.remind_at and order.remind_at == order.alarm:
         step = Step.REMINDER
     if step is None and stage is AcceptanceState.PENDING and acceptance.reminded:
         step = Step.REMINDED
-    return Progress(
+    own = Progress(
         line="care",
         number=order.number,
         state=stage,
@@ -70,3 +77,4 @@ async def progress(tx: Tx, order_id: UUID) -> Progress:
         owner_role=_WAITS_FOR.get(stage),
         deadline=acceptance.deadline if acceptance else order.alarm,
     )
+    return with_tasks(own, tasks)
