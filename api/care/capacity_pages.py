@@ -1,6 +1,5 @@
 """The capacity board, the rows behind its figures, and the grids."""
 
-from collections.abc import Sequence
 from typing import Annotated, Any
 from urllib.parse import urlencode
 from uuid import UUID
@@ -19,7 +18,7 @@ from domain.care.capacity.rules.demand import Source
 from domain.care.capacity.rules.lifecycles import AlertState
 from domain.care.capacity.tables import Alert
 from domain.care.dates import DAY
-from domain.core.queries import Page, count, page_of
+from domain.core.queries import count, page_from, page_of
 from domain.core.values import Day
 from domain.dispatch import terms
 from domain.dispatch.rules.roster import EDITORS
@@ -105,7 +104,7 @@ async def day_page(render: Render, where: Where, day: DayAhead, paging: Paged, s
         about=_about(render, where, None if skills is None else where.ground.skills_named(skills)),
         figures=figures,
         sources=list(Source),
-        page=_page(lines, paging.page, paging.size),
+        page=page_from(lines, paging),
         duties=[duty for duty in balance.duties if duty.person.id in able],
         everything=Figures(balance.lines),
         roster=_link("carers", day=day, area=_area_in(render)),
@@ -139,7 +138,7 @@ async def past_page(
         "care/capacity/past.html",
         day=day,
         forecasts=past.forecasts,
-        page=_page(served, paging.page, paging.size),
+        page=page_from(served, paging),
         actual=sum(minutes for _, minutes in served),
         areas={area.id: area.name for area in ground.areas},
         named=ground.skills_named,
@@ -178,7 +177,3 @@ async def grids_page(render: Render) -> Response:
 
 def _about(render: Render, where: Chosen, skills: str | None) -> str:
     return " · ".join(filter(None, (where.areas[0].name if _area_in(render) else "全部网格", skills)))
-
-
-def _page(rows: Sequence[Any], page: int, size: int) -> Page[Any]:
-    return Page(rows[(page - 1) * size : page * size], page, size, len(rows))

@@ -1,7 +1,6 @@
 """Console pages about how a site is organised."""
 
 from fastapi import Response
-from sqlmodel import col
 
 from api.dependencies import Paged, Read
 from api.pages import Render, page_router
@@ -11,8 +10,9 @@ from domain.core.actor import STAFF, Role
 from domain.core.errors import NotFound
 from domain.core.queries import page_of
 from domain.people import queries, routing, structure, tenants
+from domain.people.routing import users_with
 from domain.people.rules import STAFF_ROLES, Scope
-from domain.people.tables import RoleRoute, User
+from domain.people.tables import RoleRoute
 
 router = page_router("/console")
 
@@ -37,7 +37,7 @@ async def roles(render: Render, tx: Read) -> Response:
 async def rota(render: Render, tx: Read, paging: Paged) -> Response:
     tx.actor.require(*STAFF)
     page = await page_of(tx, queries.coming_shifts(tx), paging, default="startsAt,asc")
-    on_rota = await tx.all(tx.system.select(User).where(col(User.id).in_([shift.user_id for shift in page.items])))
+    on_rota = await users_with(tx, [shift.user_id for shift in page.items])
     return await render(
         "people/rota.html",
         page=page,

@@ -9,7 +9,7 @@ from sqlmodel import col
 from activities.services import Services
 from benchmarks import report
 from benchmarks.actions import agency, rivals
-from benchmarks.actions.rounds import Referee, Round, Side
+from benchmarks.actions.rounds import Latencies, Referee, Round, Side
 from benchmarks.actions.steps import STEPS
 from cli.servers.stack import Stack
 from domain.notifications.rules import ARRIVED
@@ -52,7 +52,7 @@ async def compare(
             # A turn takes seconds, and a machine's speed drifts by the minute. So the turns are spread over the run.
             for other, theirs in sides.items():
                 turns[other].append(await referee.time(theirs, quiet.plan(min(_VISITS_FOR_LATENCY, fewer)), 1))
-    alone = {name: Round.joining(each) for name, each in turns.items()}
+    alone = {name: Latencies.joining(each) for name, each in turns.items()}
     if await referee.count(Delivery):
         raise RuntimeError("Messages were sent although notifications were off.")
 
@@ -82,7 +82,7 @@ def _pids(stack: Stack, *names: str) -> dict[str, int]:
     return {name: pid for name in names if (pid := stack.pid(name))}
 
 
-def _print(crowded: dict[str, Round], alone: dict[str, Round]) -> None:
+def _print(crowded: dict[str, Round], alone: dict[str, Latencies]) -> None:
     processes = crowded["ours"].cpu_seconds
     report.table(
         ("Side", "Actions", "A second", *(f"CPU-ms: {name}" for name in processes)),

@@ -36,28 +36,17 @@ class Side:
 
 
 @dataclass(frozen=True)
-class Round:
-    seconds: float
+class Latencies:
     # By step.
     latencies_ms: Mapping[str, Sequence[float]]
-    # By process.
-    cpu_seconds: Mapping[str, float]
 
     @staticmethod
-    def joining(rounds: Sequence["Round"]) -> "Round":
-        return Round(
-            sum(each.seconds for each in rounds),
-            {step: [ms for each in rounds for ms in each.latencies_ms[step]] for step in STEPS},
-            {name: sum(each.cpu_seconds[name] for each in rounds) for name in rounds[0].cpu_seconds},
-        )
+    def joining(rounds: Sequence["Latencies"]) -> "Latencies":
+        return Latencies({step: [ms for each in rounds for ms in each.latencies_ms[step]] for step in STEPS})
 
     @property
     def samples(self) -> list[float]:
         return [*chain(*self.latencies_ms.values())]
-
-    @property
-    def rate(self) -> float:
-        return len(self.samples) / self.seconds
 
     @property
     def median_ms(self) -> float:
@@ -66,6 +55,17 @@ class Round:
     @property
     def p99_ms(self) -> float:
         return quantiles(self.samples, n=100, method="inclusive")[-1]
+
+
+@dataclass(frozen=True)
+class Round(Latencies):
+    seconds: float
+    # By process.
+    cpu_seconds: Mapping[str, float]
+
+    @property
+    def rate(self) -> float:
+        return len(self.samples) / self.seconds
 
     @property
     def cpu_ms_per_action(self) -> dict[str, float]:
@@ -96,7 +96,7 @@ class Referee:
         used = {name: cpu_seconds_of(pid) - cpu[name] for name, pid in side.processes.items()}
         if not await self._all_are(visits, AcceptanceState.ACCEPTED):
             raise RuntimeError("The round ended with visits that were not accepted.")
-        return Round(seconds, latencies, used)
+        return Round(latencies, seconds, used)
 
     async def analyse(self) -> None:
         """Tables grow here within seconds, faster than autovacuum tells the planner."""

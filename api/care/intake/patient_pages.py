@@ -24,12 +24,12 @@ from domain.care.plans.tables import Plan
 from domain.care.visits.rules.lifecycles import ORDER
 from domain.care.visits.tables import WorkOrder
 from domain.core.actor import Role
-from domain.core.queries import Paging, among, page_of
+from domain.core.queries import Paging, page_of
 from domain.dispatch import terms
 from domain.dispatch.rules.geocoding import GEOCODER_KEY
 from domain.dispatch.tables import Region
-from domain.people.routing import holders
-from domain.people.tables import Organisation, User
+from domain.people.routing import holders, users_with
+from domain.people.tables import Organisation
 
 router = page_router("/console/care/patients")
 
@@ -55,7 +55,7 @@ async def patient_page(patient_id: UUID, render: Render, paging: Paged) -> Respo
     patient = await tx.get(Patient, patient_id)
     orders = tx.select(WorkOrder).filter_by(patient_id=patient.id)
     applied = await page_of(tx, applications(tx, patient_id=patient.id), Paging(size=100))
-    barred = await tx.all(tx.system.select(User).where(among(User.id, patient.barred_staff_ids)))
+    barred = await users_with(tx, patient.barred_staff_ids)
     return await render.case(
         "care/patient.html",
         patient,

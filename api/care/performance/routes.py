@@ -15,10 +15,10 @@ from domain.care.performance.rules.lifecycles import PAY_OFFICE, PAYERS, Payslip
 from domain.care.performance.tables import Payslip
 from domain.care.performance.workbook import payroll_workbook
 from domain.core.actor import Role
-from domain.core.queries import among, page_of
+from domain.core.queries import page_of
 from domain.core.values import Grounds, Month
 from domain.files.rules import XLSX
-from domain.people.tables import User
+from domain.people.routing import users_with
 
 router = APIRouter(prefix="/api/hss/performance", tags=["home care: performance pay"])
 
@@ -60,7 +60,7 @@ async def record_payroll(body: PayingMany, write: Write) -> Envelope[Batch]:
 async def export_payroll(month: Month, tx: Read) -> Response:
     tx.actor.require(*PAYERS)
     payslips = await tx.all(tx.select(Payslip).filter_by(month=month).order_by(col(Payslip.number)))
-    carers = await tx.all(tx.system.select(User).where(among(User.id, [each.staff_id for each in payslips])))
+    carers = await users_with(tx, [each.staff_id for each in payslips])
     content = await to_thread.run_sync(payroll_workbook, month, payslips, {carer.id: carer.login for carer in carers})
     return as_file(f"绩效-{month:%Y-%m}.xlsx", XLSX, content)
 

@@ -23,7 +23,7 @@ from domain.care.insurance import policies
 from domain.care.insurance.rules.policies import is_head_office
 from domain.care.privacy.rules import AccessKind
 from domain.care.settlements.rules.inputs import BriefGrounds
-from domain.core.queries import Page, among, page_of
+from domain.core.queries import Paging, among, page_from, page_of
 from domain.core.values import Shape
 from domain.files.rules import XLSX
 from domain.payments import charges
@@ -135,13 +135,13 @@ async def claim_page(claim_id: UUID, render: Render, tx: Read, paging: Paged, wo
         for row in rows
         if sought in row.settlement.patient_name or sought in (row.item.order_number, str(row.line.ordinal))
     ]
-    shown = found[(paging.page - 1) * _LINES_ON_A_PAGE :][:_LINES_ON_A_PAGE]
-    await log_access(tx, (row.settlement for row in shown), f"申报单 {claim.number}", AccessKind.VIEW)
+    page = page_from(found, Paging(paging.page, _LINES_ON_A_PAGE))
+    await log_access(tx, (row.settlement for row in page.items), f"申报单 {claim.number}", AccessKind.VIEW)
     return await render.case(
         "care/settlement/claim.html",
         claim,
         charge=await tx.system.get(Charge, claim.charge_id),
-        page=Page(shown, paging.page, _LINES_ON_A_PAGE, len(found)),
+        page=page,
         refused=sum(row.item.insurance_fen for row in rows if row.line.state in REFUSED),
         outcomes={state: state.label for state in REFUSED},
         offers=CLAIM.offers(claim.state, tx.actor.roles),

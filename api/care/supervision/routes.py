@@ -8,6 +8,7 @@ from fastapi import APIRouter, Query
 from api.care.supervision.views import MatterSummary, MatterView, listed, opened
 from api.dependencies import Paged, Read, Write
 from api.envelope import Envelope, Listing, Receipt, listing, ok
+from api.master import add_switches
 from domain.care.supervision import checks, complaints, violations
 from domain.care.supervision.matters import move
 from domain.care.supervision.rules.inputs import (
@@ -23,7 +24,6 @@ from domain.care.supervision.rules.inputs import (
     Statement,
 )
 from domain.care.supervision.tables import Complaint, Matter, Rectification, SamplingPlan, SpotCheck, Violation
-from domain.core import master
 from domain.core.queries import Paging, page_of
 from domain.core.transaction import Tx
 from domain.core.values import Shape
@@ -204,11 +204,4 @@ async def draw_by_sampling_plan(sampling_plan_id: UUID, write: Write) -> Envelop
     return await write(Drawn, checks.draw_now, sampling_plan_id)
 
 
-@router.post("/sampling-plans/{sampling_plan_id}/disable")
-async def disable_sampling_plan(sampling_plan_id: UUID, write: Write) -> Envelope[Receipt]:
-    return await write(Receipt, master.switch, SamplingPlan, sampling_plan_id, "disable")
-
-
-@router.post("/sampling-plans/{sampling_plan_id}/enable")
-async def enable_sampling_plan(sampling_plan_id: UUID, write: Write) -> Envelope[Receipt]:
-    return await write(Receipt, master.switch, SamplingPlan, sampling_plan_id, "enable")
+add_switches(router, "/sampling-plans/{sampling_plan_id}", SamplingPlan)

@@ -14,11 +14,10 @@ from domain.care.visits.queries import Visit, visits_of
 from domain.care.visits.rules.lifecycles import CALLED_OFF, UNSTARTED
 from domain.care.visits.tables import WorkOrder
 from domain.core.actor import Role
-from domain.core.queries import among
 from domain.core.transaction import Tx
 from domain.dispatch import pool
 from domain.dispatch.rules.fitness import Person, Site, Span, worked_on
-from domain.people.routing import holders
+from domain.people.routing import holders, users_with
 from domain.people.tables import User
 
 
@@ -91,7 +90,7 @@ async def _carers(tx: Tx, orders: Sequence[WorkOrder]) -> Sequence[User]:
     ids = {carer for order in orders for carer in order.carer_ids}
     for org_id in {tx.actor.org_id, *(order.org_id for order in orders)}:
         ids.update(user.id for user in await holders(tx.system, Role.CARER, org_id))
-    return await tx.all(tx.system.select(User).where(among(User.id, ids)))
+    return await users_with(tx, ids)
 
 
 def _lane(carer: Person, visits: Sequence[Visit], day: date, site: Site) -> Lane:

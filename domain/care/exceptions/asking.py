@@ -2,8 +2,6 @@
 
 from datetime import datetime
 
-from sqlmodel import col
-
 from domain.care.exceptions.queries import steps_of
 from domain.care.exceptions.rules import ExceptionState, Remedy
 from domain.care.exceptions.tables import ExceptionStep, VisitException
@@ -14,7 +12,7 @@ from domain.care.visits.rules.lifecycles import OrderState
 from domain.care.visits.tables import WorkOrder
 from domain.core.actor import Role
 from domain.core.transaction import Tx
-from domain.people.tables import User
+from domain.people.routing import users_with
 from domain.tasks.chasing import Request, open_task, withdraw_tasks
 from domain.tasks.queries import waiting_in
 from domain.tasks.rules import Choice, Form, facts
@@ -44,7 +42,7 @@ async def ask_dispatcher(tx: Tx, order: WorkOrder, exception: VisitException) ->
     promised = [task.escalate_at for task in await waiting_in(tx, order.id) if task.kind == EXCEPTION]
     await withdraw_tasks(tx, order, "异常有了新情况", EXCEPTION)
     patient = await tx.system.get(Patient, order.patient_id)
-    carers = await tx.all(tx.system.select(User).where(col(User.id).in_(order.carer_ids)))
+    carers = await users_with(tx, order.carer_ids)
     story = [(f"{step.actor_name} · {step.label}", step.note) for step in await steps_of(tx, [exception])]
     people = [("护理员", f"{carer.name} {carer.phone or ''}".strip()) for carer in carers]
     alarming = exception.emergency and exception.state is ExceptionState.REPORTED

@@ -9,7 +9,6 @@ from sqlmodel import col
 from domain.core.actor import SYSTEM, Role
 from domain.core.errors import Conflict, NotFound
 from domain.core.masking import mask_address, mask_numbers
-from domain.core.queries import among
 from domain.core.transaction import Tx
 from domain.core.values import Shape
 from domain.dispatch.rules.fitness import Person, Rule
@@ -17,6 +16,7 @@ from domain.dispatch.rules.positions import metres_between
 from domain.dispatch.rules.ranking import Candidate
 from domain.notifications.actions import notify
 from domain.notifications.rules import Message
+from domain.people.routing import users_with
 from domain.people.tables import User
 from domain.repair.catalogue.rules import Pricing
 from domain.repair.customers.telling import News, tell
@@ -118,6 +118,6 @@ def _masked(order: RepairOrder, person: Person, obstacles: list[str]) -> Grabbab
 
 
 async def _tell_the_best(tx: Tx, order: RepairOrder, best: list[Candidate]) -> None:
-    workers = await tx.all(tx.system.select(User).where(among(User.id, [each.id for each in best])))
+    workers = await users_with(tx, [each.id for each in best])
     title, body = f"【可抢单】{await caption(tx, order)}", f"订单 {order.number} 已开放抢单，先到先得。"
     await notify(tx, workers, Message(f"{order.id}/open/{order.version}", title, body, "/h5/jobs"), order)
