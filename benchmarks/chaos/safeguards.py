@@ -12,6 +12,7 @@ CHECKOUT = Path(__file__).parents[2]
 
 
 class Safeguard(StrEnum):
+    COMMITS = "commits"
     KEYS = "keys"
     SEARCHES = "searches"
 
@@ -23,6 +24,10 @@ class Edit(NamedTuple):
 
 
 REMOVALS = {
+    # A write is acknowledged before PostgreSQL has stored it.
+    Safeguard.COMMITS: Edit(
+        "domain/core/database.py", '"timeout": 10,', '"timeout": 10, "server_settings": {"synchronous_commit": "off"},'
+    ),
     # Every try of a request has a key of its own.
     Safeguard.KEYS: Edit("api/dependencies.py", '"given:{key}"', '"given:{key}{request.state.origin.request_id}"'),
     # A bot's write that may have happened is repeated with no search.

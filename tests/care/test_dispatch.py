@@ -143,6 +143,7 @@ async def test_a_change_after_assignment_takes_back_just_the_orders_that_it_rule
             account,
         ),
         (admin.post, f"/api/users/{carer.id}/disable", None, admin.post, f"/api/users/{carer.id}/enable", None),
+        (admin.post, f"/api/tokens/{carer.id}/revoke", None, admin.post, f"/api/users/{carer.id}/enable", None),
     ]
     for do, path, body, undo, undo_path, undo_body in changes:
         await do(path, body)

@@ -20,12 +20,16 @@ from tests.support import ocr_models
 from tests.support.stack import port_block
 
 
-@pytest.mark.slow
-def test_killing_everything_once_under_load_loses_doubles_and_strands_nothing():
+def short_run(*options):
     env = os.environ | {"LIUZHUAN_OCR_MODELS": str(ocr_models.unpack())}
     with port_block() as port:
         command = [sys.executable, "-m", "benchmarks.chaos", "--size", "120", "--clients", "5", "--port", str(port)]
-        done = subprocess.run(command, cwd=CHECKOUT, env=env, capture_output=True, text=True)
+        return subprocess.run([*command, *options], cwd=CHECKOUT, env=env, capture_output=True, text=True)
+
+
+@pytest.mark.slow
+def test_killing_everything_once_under_load_loses_doubles_and_strands_nothing():
+    done = short_run()
 
     assert done.returncode == 0, done.stdout + done.stderr
     figures = json.loads(done.stdout.splitlines()[-1])
