@@ -26,6 +26,7 @@ class Loans:
     @activity.defn
     async def lend(self, ref: Ref) -> Progress:
         self.calls.append("lend")
+        # It comes back just after the step has read it.
         self.state = "RETURNED"
         return standing("OUT")
 
@@ -53,8 +54,6 @@ async def test_a_short_steps_answer_is_used_unless_a_signal_has_come(around, sig
     parts = {"workflows": [Loan], "activities": [loans.read_loan, loans.lend, loans.close]}
     async with Worker(around.temporal, task_queue=queue, workflow_runner=runner, **parts):
         arguments = [Ref(tenant_id=uuid4(), record_id=uuid4()), signalled]
-        assert (
-            await around.temporal.execute_workflow(Loan.run, args=arguments, id=queue, task_queue=queue) == "RETURNED"
-        )
+        ended = await around.temporal.execute_workflow(Loan.run, args=arguments, id=queue, task_queue=queue)
 
-    assert loans.calls == ["read NEW", "lend", after]
+    assert (ended, loans.calls) == ("RETURNED", ["read NEW", "lend", after])
