@@ -40,6 +40,17 @@ def test_killing_everything_once_under_load_loses_doubles_and_strands_nothing():
     assert figures["setbacks"]
 
 
+@pytest.mark.slow
+def test_a_product_that_ignores_idempotency_keys_fails_the_run():
+    done = short_run("--without", "keys")
+
+    assert done.returncode == 1, done.stdout + done.stderr
+    # A repeat that is not recognised either acts again, or is refused since the first has acted.
+    assert "several tries made" in done.stdout or "'code': 409" in done.stdout, done.stdout + done.stderr
+    figures = json.loads(done.stdout.splitlines()[-1])
+    assert figures["duplicated"] + figures["stuck"] > 0
+
+
 def test_a_seed_fixes_the_kills_and_the_full_size_has_six_of_everything():
     kills = schedule(Random(1), 5000)
 
