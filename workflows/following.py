@@ -44,7 +44,7 @@ class Following(Wakeable):
     def __init__(self) -> None:
         super().__init__()
         self._setbacks = 0
-        # What the last step read after it had acted.
+        # What a short step read after it had acted, until the next step or wait.
         self._after_step: Progress | None = None
         self._published: tuple[str | None, ...] = ()
 
@@ -101,6 +101,7 @@ class Following(Wakeable):
         await self._sleep(min(alarms) - workflow.now() if alarms else None, f"waiting for {for_what}")
 
     async def _attempt(self, step: Step[object], running: Awaitable[T]) -> T | None:
+        self._after_step = None
         try:
             result = await running
         except FailureError as error:
@@ -118,6 +119,7 @@ class Following(Wakeable):
         return result
 
     async def _sleep(self, span: timedelta | None, summary: str) -> None:
+        self._after_step = None
         if self.woken:
             return
         workflow.set_current_details(summary)

@@ -1,4 +1,4 @@
-"""What a short step answers stands in for a read, but never hides a change that a signal announced."""
+"""What a short step answers stands in for a read, but never hides a later change."""
 
 from uuid import uuid4
 
@@ -31,6 +31,10 @@ class Loans:
         return standing("OUT")
 
     @activity.defn
+    async def note(self, ref: Ref) -> None:
+        pass
+
+    @activity.defn
     async def close(self, ref: Ref) -> Progress:
         self.calls.append("close")
         return standing("RETURNED")
@@ -39,21 +43,29 @@ class Loans:
 @workflow.defn
 class Loan(Following):
     @workflow.run
-    async def run(self, ref: Ref, signalled: bool) -> str:
+    async def run(self, ref: Ref, then: str) -> str:
         while now := await self.follow(ref, Loans.read_loan):
             await self.short_step(Loans.lend if now.state == "NEW" else Loans.close)
-            # Sent from outside, a signal could not be made to arrive at just this moment.
-            if signalled:
-                self.wake("returned", [])
+            match then:
+                case "signal":
+                    # Sent from outside, it could not be made to arrive at just this moment.
+                    self.wake("returned", [])
+                case "step":
+                    await self.step(Loans.note)
+                case "wait":
+                    self.progress.tasks_due = workflow.now()
+                    await self.wait("a moment")
         return self.progress.state
 
 
-@pytest.mark.parametrize(("signalled", "after"), [(False, "close"), (True, "read RETURNED")])
-async def test_a_short_steps_answer_is_used_unless_a_signal_has_come(around, signalled, after):
+@pytest.mark.parametrize(
+    ("then", "after"), [("nothing", "close"), *((then, "read RETURNED") for then in ("signal", "step", "wait"))]
+)
+async def test_a_short_steps_answer_is_used_only_if_nothing_has_happened_since(around, then, after):
     queue, loans, runner = str(uuid4()), Loans(), UnsandboxedWorkflowRunner()
-    parts = {"workflows": [Loan], "activities": [loans.read_loan, loans.lend, loans.close]}
+    parts = {"workflows": [Loan], "activities": [loans.read_loan, loans.lend, loans.note, loans.close]}
     async with Worker(around.temporal, task_queue=queue, workflow_runner=runner, **parts):
-        arguments = [Ref(tenant_id=uuid4(), record_id=uuid4()), signalled]
+        arguments = [Ref(tenant_id=uuid4(), record_id=uuid4()), then]
         ended = await around.temporal.execute_workflow(Loan.run, args=arguments, id=queue, task_queue=queue)
 
     assert (ended, loans.calls) == ("RETURNED", ["read NEW", "lend", after])
