@@ -10,7 +10,6 @@ from domain.core.actor import STAFF, Role
 from domain.core.errors import NotFound
 from domain.core.queries import page_of
 from domain.people import queries, routing, structure, tenants
-from domain.people.routing import users_with
 from domain.people.rules import STAFF_ROLES, Scope
 from domain.people.tables import RoleRoute
 
@@ -37,7 +36,7 @@ async def roles(render: Render, tx: Read) -> Response:
 async def rota(render: Render, tx: Read, paging: Paged) -> Response:
     tx.actor.require(*STAFF)
     page = await page_of(tx, queries.coming_shifts(tx), paging, default="startsAt,asc")
-    on_rota = await users_with(tx, [shift.user_id for shift in page.items])
+    on_rota = await routing.users_with(tx, [shift.user_id for shift in page.items])
     return await render(
         "people/rota.html",
         page=page,
